@@ -1,0 +1,1 @@
+"""The library beneath the book: simulators, data sets, models and honest evaluation."""

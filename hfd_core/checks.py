@@ -1,0 +1,40 @@
+"""Checks of users' input. Every error names the thing, the rule and the value."""
+
+from collections.abc import Iterable
+from math import inf, isfinite
+from numbers import Integral, Real
+from typing import Any
+
+
+def one_of(what: str, value: Any, choices: Iterable[Any]) -> None:
+    """Refuse a value that is not among the choices, and list them."""
+    allowed = list(choices)
+    if value not in allowed:
+        raise ValueError(f"unknown {what} {value!r}; choose from {', '.join(map(str, allowed))}")
+
+
+def number(
+    name: str, value: Any, low: float = -inf, high: float = inf, *, above: bool = False
+) -> float:
+    """Return a finite number in [low, high], or in (low, high] with ``above``, as a float."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+    if not (is_number and low <= value <= high) or (above and value == low):
+        left = "(" if above or low == -inf else "["
+        right = ")" if high == inf else "]"
+        raise ValueError(f"{name} must be a number in {left}{low:g}, {high:g}{right}, got {value!r}")
+    return float(value)
+
+
+def whole(name: str, value: Any, low: int = 1) -> int:
+    """Return a whole number of at least ``low``."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < low:
+        raise ValueError(f"{name} must be a whole number of at least {low}, got {value!r}")
+    return int(value)
+
+
+def names(what: str, values: str | Iterable[str]) -> list[str]:
+    """Return one name, or several different ones, as a list."""
+    listed = [values] if isinstance(values, str) else list(values)
+    if not listed or len(set(listed)) < len(listed):
+        raise ValueError(f"{what} must hold at least one name and none twice, got {listed!r}")
+    return listed

@@ -1,0 +1,100 @@
+"""The one data type: an ``xarray.DataArray`` with dimensions (run, time, channel)."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from hfd_core import checks
+from hfd_core.files import atomic
+from hfd_core.progress import progress
+
+DIMS = ("run", "time", "channel")
+FORMATS = (".csv", ".nc")
+FORMAT_VERSION = 1
+MAX_VALUES = 10**9  # in one array of runs: 4 GB
+
+
+def make_runs(
+    values: ArrayLike,
+    *,
+    rate: float,
+    units: Mapping[str, str],
+    label: ArrayLike,
+    group: ArrayLike,
+    **conditions: ArrayLike,
+) -> xr.DataArray:
+    """Wrap an array of shape (run, time, channel).
+
+    Args:
+        values: The signals.
+        rate: Samples per second.
+        units: Each channel's name and unit, in the array's order.
+        label: Each run's state.
+        group: Runs that share a group never fall on both sides of a grouped split.
+        conditions: Further values, one for each run, such as severity.
+    """
+    array = np.asarray(values)
+    if array.ndim != 3:
+        raise ValueError(f"values must have the shape (run, time, channel), got {array.shape}")
+    coords: dict[str, Any] = {
+        "time": np.arange(array.shape[1]) / checks.number("rate", rate, 0, above=True),
+        "channel": np.array(list(units)),
+        "unit": ("channel", np.array(list(units.values()))),
+    }
+    for name, column in {"label": label, "group": group, **conditions}.items():
+        coords[name] = ("run", _storable(column))
+    return xr.DataArray(array, coords, DIMS, name="signal")
+
+
+def _storable(column: ArrayLike) -> np.ndarray:
+    array = np.asarray(column)
+    return array.astype(str) if array.dtype == object else array
+
+
+def describe(runs: xr.DataArray) -> pd.DataFrame:
+    """A table with a row for each run: its label, group and conditions."""
+    columns = {name: c.values for name, c in runs.coords.items() if c.dims == ("run",)}
+    return pd.DataFrame(columns)
+
+
+def save_runs(runs: xr.DataArray, path: str | Path) -> None:
+    """Write netCDF (``.nc``), or a long table with a row for each sample (``.csv``)."""
+    path = Path(path)
+    checks.one_of("file type", path.suffix.lower(), FORMATS)
+    with atomic(path) as partial:
+        if path.suffix.lower() == ".nc":
+            runs.assign_attrs(format_version=FORMAT_VERSION).to_netcdf(partial, engine="h5netcdf")
+        else:
+            _write_csv(runs.transpose(*DIMS), partial)
+
+
+def _write_csv(runs: xr.DataArray, path: Path) -> None:
+    about = describe(runs).map(_as_spreadsheet_text)
+    header = ["run", *about, "time", *map(_as_spreadsheet_text, runs.channel.values)]
+    numbers = ",".join(["%.10g"] + ["%.7g"] * runs.sizes["channel"]) + "\n"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n"))
+        # One format for a whole run is several times faster than a writer that goes by cell.
+        for run in progress(range(len(runs)), len(runs), "writing"):
+            start = about.iloc[[run]].to_csv(header=False, lineterminator=",")
+            samples = np.column_stack([runs.time.values, runs.values[run]])
+            lines = (start.replace("%", "%%") + numbers) * len(samples)
+            file.write(lines % tuple(samples.ravel().tolist()))
+
+
+def _as_spreadsheet_text(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def open_runs(path: str | Path) -> xr.DataArray:
+    """Read a ``.nc`` file that :func:`save_runs` or ``hfd simulate`` wrote."""
+    runs = xr.load_dataarray(path, engine="h5netcdf")
+    if runs.attrs.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise ValueError(f"{path} was written by a later release of hfd_core; upgrade to open it")
+    return runs.assign_coords({n: (c.dims, _storable(c)) for n, c in runs.coords.items()})

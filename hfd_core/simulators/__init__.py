@@ -1,0 +1,1 @@
+"""Physics in, runs out."""

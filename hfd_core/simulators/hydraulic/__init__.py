@@ -1,0 +1,36 @@
+"""An airliner's hydraulic system: three supplies, a transfer unit and a landing-gear cylinder."""
+
+from hfd_core.simulators.hydraulic.batch import run, simulate
+from hfd_core.simulators.hydraulic.faults import FAULTS, NUISANCE, Condition, with_faults
+from hfd_core.simulators.hydraulic.parameters import (
+    Circuit,
+    Cylinder,
+    Fluid,
+    Pump,
+    Supply,
+    TransferUnit,
+    Valve,
+    parameter_table,
+)
+from hfd_core.simulators.hydraulic.scenarios import SCENARIOS, Scenario
+from hfd_core.simulators.hydraulic.sensors import SENSORS
+
+__all__ = [
+    "FAULTS",
+    "NUISANCE",
+    "SCENARIOS",
+    "SENSORS",
+    "Circuit",
+    "Condition",
+    "Cylinder",
+    "Fluid",
+    "Pump",
+    "Scenario",
+    "Supply",
+    "TransferUnit",
+    "Valve",
+    "parameter_table",
+    "run",
+    "simulate",
+    "with_faults",
+]

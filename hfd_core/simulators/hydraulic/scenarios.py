@@ -1,0 +1,151 @@
+"""Timelines: when the valve moves, which pumps turn, and what is recorded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from hfd_core import checks
+from hfd_core.simulators.hydraulic import equations as eq
+from hfd_core.simulators.hydraulic.faults import FAULTS, Condition, faults_in
+from hfd_core.simulators.hydraulic.sensors import SENSORS
+
+Events = Sequence[tuple[float, float]]
+
+SPIN_TIME = 3.0  # s for a pump's drive to run up or down
+SETTLING_TIME = 10.0  # s from the pumps' start to the first sample
+MAX_DURATION = 3600.0
+MAX_RATE = 10_000.0
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What happens in a run. Events are (time in s, new value), in order of time.
+
+    Args:
+        duration: Length of a run in seconds.
+        valve: The valve's opening, from -1 (retract) through 0 (shut) to 1 (extend).
+        pumps: For each pump, its speed as a fraction of its rated speed. An event at time 0 sets
+            the starting speed. A pump that is left out stands still.
+        channels: The sensors to record.
+        states: The states to simulate unless others are asked for.
+        rate: Samples per second.
+    """
+
+    duration: float
+    valve: Events = ()
+    pumps: Mapping[str, Events] = field(default_factory=lambda: {"green_engine": [(0, 1)]})
+    channels: Sequence[str] = tuple(SENSORS)[:8]
+    states: Sequence[str] = ("healthy", *FAULTS)
+    rate: float = 100.0
+
+    def __post_init__(self) -> None:
+        checks.number("rate", self.rate, 0, MAX_RATE, above=True)
+        checks.number("duration", self.duration, 1 / self.rate, MAX_DURATION)
+        self._check_events("valve", self.valve, lowest=-1)
+        for pump, events in self.pumps.items():
+            checks.one_of("pump", pump, eq.PUMPS)
+            self._check_events(pump, events, lowest=0)
+        for name in ("channels", "states"):
+            object.__setattr__(self, name, tuple(checks.names(name, getattr(self, name))))
+        for channel in self.channels:
+            checks.one_of("channel", channel, SENSORS)
+        for state in self.states:
+            faults_in(state)
+
+    def _check_events(self, name: str, events: Events, lowest: float) -> None:
+        for event in events:
+            if np.shape(event) != (2,):
+                raise ValueError(f"each {name} event must be (time, value), got {event!r}")
+            checks.number(f"the time of a {name} event", event[0], 0, self.duration)
+            checks.number(f"the value of a {name} event", event[1], lowest, 1)
+        if any(later[0] <= earlier[0] for earlier, later in pairwise(events)):
+            raise ValueError(f"{name} events must be in order of time, got {events!r}")
+
+    @property
+    def times(self) -> np.ndarray:
+        """The instants of the samples."""
+        return np.arange(round(self.duration * self.rate)) / self.rate
+
+    @property
+    def state_size(self) -> int:
+        """Yellow and blue are integrated only if they are driven or watched."""
+        watched = any(SENSORS[name][1] >= eq.GREEN_STATES for name in self.channels)
+        return eq.ALL_STATES if watched or set(self.pumps) - {"green_engine"} else eq.GREEN_STATES
+
+    def inputs(self, condition: Condition, travel_time: float) -> tuple[np.ndarray, np.ndarray]:
+        """Knots in time, and each input at each knot. Inputs are linear in between."""
+        openings = [
+            (t + condition.delay_s, min(max(value * condition.command_factor, -1), 1))
+            for t, value in self.valve
+        ]
+        ramps = [_ramps(openings, travel_time)]
+        for pump in eq.PUMPS:
+            events = [(t or -SETTLING_TIME, value) for t, value in self.pumps.get(pump, ())]
+            ramps.append(_ramps(events, SPIN_TIME))
+        corners = {min(t, self.duration) for times, _ in ramps for t in times}
+        knots = np.array(sorted(corners | {float(self.duration)}))
+        return knots, np.column_stack([np.interp(knots, *ramp) for ramp in ramps])
+
+
+def _ramps(events: Events, ramp_time: float) -> tuple[list[float], list[float]]:
+    """The corners of a signal that moves to each new value over ``ramp_time``."""
+    times, values = [-SETTLING_TIME], [0.0]
+    for start, target in events:
+        reached = values[-1]
+        if times[-1] > start:  # the last ramp is cut short
+            reached = float(np.interp(start, times, values))
+            del times[-1], values[-1]
+        times += [start, start + ramp_time]
+        values += [reached, target]
+    return times, values
+
+
+OUT, BACK, SHUT = 0.8, -0.8, 0.0
+_ALL_PRESSURES = ("filter_pressure", "yellow_pressure", "blue_pressure")
+_COMMON_STATES = ("healthy", "pump_leak", "filter_blockage", "cylinder_leak")
+_RUNNING, _STOPS = ((0, 1),), ((0, 1), (5, 0))
+
+SCENARIOS = {
+    "landing-gear": Scenario(
+        duration=18,
+        valve=[(2, OUT), (8, SHUT), (10, BACK), (16, SHUT)],
+        channels=("pump_pressure", "filter_pressure", "cylinder_pressure"),
+        states=(*_COMMON_STATES, "valve_blockage", "air"),
+    ),
+    "noise-study": Scenario(
+        duration=50,
+        valve=[
+            (start + t, opening)
+            for start in (0, 25)
+            for t, opening in [(5, OUT), (10, SHUT), (15, BACK), (20, SHUT)]
+        ],
+        states=(*_COMMON_STATES, "air", "weak_relief"),
+    ),
+    "engine-out": Scenario(
+        duration=40,
+        valve=[(25, OUT), (32, SHUT)],
+        pumps={"green_engine": _STOPS, "yellow_engine": _RUNNING, "blue_electric": _RUNNING},
+        channels=(*_ALL_PRESSURES, "transfer_flow", "position"),
+        states=("healthy",),
+    ),
+    "both-engines-out": Scenario(
+        duration=60,
+        pumps={
+            "green_engine": _STOPS,
+            "yellow_engine": _STOPS,
+            "blue_electric": _STOPS,  # the engines also drive the generators
+            "blue_turbine": [(10, 1)],
+        },
+        channels=_ALL_PRESSURES,
+        states=("healthy",),
+    ),
+}
+
+
+def find_scenario(scenario: str | Scenario) -> Scenario:
+    if isinstance(scenario, Scenario):
+        return scenario
+    checks.one_of("scenario", scenario, SCENARIOS)
+    return SCENARIOS[scenario]
