@@ -21,7 +21,9 @@ def number(
     if not (is_number and low <= value <= high) or (above and value == low):
         left = "(" if above or low == -inf else "["
         right = ")" if high == inf else "]"
-        raise ValueError(f"{name} must be a number in {left}{low:g}, {high:g}{right}, got {value!r}")
+        raise ValueError(
+            f"{name} must be a number in {left}{low:g}, {high:g}{right}, got {value!r}"
+        )
     return float(value)
 
 

@@ -5,16 +5,19 @@ that it refers to, however deep. An installed library counts by its version. Com
 and code that is never referred to do not count, so editing a plot costs no results.
 """
 
+import copyreg
 import dis
 import hashlib
 import importlib
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, cached_property
 from importlib import metadata
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -65,14 +68,19 @@ def _contents(value: Any) -> Any:
         return value.__name__, _library_version(value.__name__)
     if isinstance(value, property):
         return value.fget
+    if isinstance(value, cached_property):
+        return value.func
+    if isinstance(value, ContextVar):
+        return value.name
     if hasattr(value, "__wrapped__"):  # numba's functions, static methods, cached functions
         return value.__wrapped__
     if isinstance(value, BuiltinFunctionType) and isinstance(value.__self__, ModuleType):
         return value.__qualname__
     try:
-        recipe = value.__reduce_ex__(4)
-    except TypeError:  # an open file or a lock holds nothing that could change a result
-        return type(value)
+        reduce = copyreg.dispatch_table.get(type(value))
+        recipe = reduce(value) if reduce else value.__reduce_ex__(4)
+    except TypeError:  # an open file or a generator cannot be described, so it matches nothing
+        return uuid4().hex
     if isinstance(recipe, str):
         return recipe
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]

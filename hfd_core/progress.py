@@ -1,13 +1,24 @@
 """The one progress bar."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
 
+_nested = ContextVar("nested", default=False)
 
-def progress(items: Iterable[T], total: int, what: str) -> Iterable[T]:
-    """Iterate, with a bar on standard error once the work has taken two seconds."""
-    return tqdm(items, total=total, desc=what, delay=2, mininterval=1, leave=False)
+
+def progress(items: Iterable[T], total: int, what: str) -> Iterator[T]:
+    """Iterate, with a bar on standard error once the work has taken two seconds.
+
+    Only the outermost bar shows, since notebooks cannot draw one beneath another.
+    """
+    nested = _nested.get()
+    _nested.set(True)
+    try:
+        yield from tqdm(items, what, total, leave=False, mininterval=1, delay=2, disable=nested)
+    finally:
+        _nested.set(nested)

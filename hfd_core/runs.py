@@ -56,6 +56,22 @@ def _storable(column: ArrayLike) -> np.ndarray:
     return array.astype(str) if array.dtype == object else array
 
 
+def as_signals(X: ArrayLike) -> np.ndarray:
+    """A finite float32 array (run, time, channel), or an error that says where it is not."""
+    if isinstance(X, xr.DataArray) and set(X.dims) == set(DIMS):
+        X = X.transpose(*DIMS)
+    values = np.asarray(X, dtype=np.float32)
+    if values.ndim != 3 or not values.size:
+        raise ValueError(f"X must have the shape (run, time, channel), got {values.shape}")
+    if not np.isfinite(values.sum(dtype=float)):
+        run, sample, channel = np.argwhere(~np.isfinite(values))[0]
+        raise ValueError(
+            f"X must be finite, got {values[run, sample, channel]} "
+            f"in run {run}, channel {channel}, sample {sample}"
+        )
+    return values
+
+
 def describe(runs: xr.DataArray) -> pd.DataFrame:
     """A table with a row for each run: its label, group and conditions."""
     columns = {name: c.values for name, c in runs.coords.items() if c.dims == ("run",)}

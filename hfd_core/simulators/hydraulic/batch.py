@@ -18,7 +18,8 @@ from hfd_core.simulators.hydraulic.parameters import Circuit, checked_circuit
 from hfd_core.simulators.hydraulic.scenarios import Scenario, find_scenario
 from hfd_core.simulators.hydraulic.solver import kernel
 
-TOLERANCE = 1e-4
+TOLERANCE = 1e-5
+TOLERANCE_IF_A_PUMP_STOPS = 1e-6  # the instant at which an accumulator empties sums all errors
 
 Severity = float | tuple[float, float]
 
@@ -29,7 +30,9 @@ def trace(scenario: Scenario, condition: Condition, circuit: Circuit) -> np.ndar
     y, times = eq.state_at_rest(plant, scenario.state_size), scenario.times
     knots, inputs = scenario.inputs(condition, circuit.valve.travel_time)
     out = np.empty((len(times), len(y) + len(eq.Flows._fields)))
-    reached = kernel()(y, plant, knots, inputs, times, TOLERANCE, out)
+    stops = (np.diff(inputs[:, eq.GREEN_ENGINE :], axis=0) < 0).any()
+    tolerance = TOLERANCE_IF_A_PUMP_STOPS if stops else TOLERANCE
+    reached = kernel()(y, plant, knots, inputs, times, tolerance, out)
     if reached < knots[-1] or not np.isfinite(out).all():
         raise ValueError(
             f"the circuit cannot be integrated past t = {reached:.3g} s; "
@@ -171,7 +174,9 @@ def simulate(
     circuit = checked_circuit(circuit)
     _check_size(scenario, sum(counts.values()))
 
-    plan = [(state, k) for k in range(max(counts.values())) for state in counts if k < counts[state]]
+    plan = [
+        (state, k) for k in range(max(counts.values())) for state in counts if k < counts[state]
+    ]
     groups = [f"{state}-{seed}-{k}" for state, k in plan]
     drawn = [
         faults.draw_condition(_generator(group), draws[state], spread)

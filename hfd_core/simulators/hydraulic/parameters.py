@@ -61,7 +61,9 @@ class Supply(NamedTuple):
 class Valve(NamedTuple):
     """A four-way servo valve with matched edges and no overlap."""
 
-    diameter: Annotated[float, Note("mm", "at 80% open, a stroke takes most of its slot")] = 2.5 * MM
+    diameter: Annotated[float, Note("mm", "at 80% open, a stroke takes most of its slot")] = (
+        2.5 * MM
+    )
     travel_time: Annotated[float, Note("s", "a soft shift, against shocks")] = 0.1
 
 

@@ -27,7 +27,8 @@ class Scenario:
         duration: Length of a run in seconds.
         valve: The valve's opening, from -1 (retract) through 0 (shut) to 1 (extend).
         pumps: For each pump, its speed as a fraction of its rated speed. An event at time 0 sets
-            the starting speed. A pump that is left out stands still.
+            the starting speed. A pump that is left out stands still. If no yellow or blue pump is
+            named, green is simulated alone, without the transfer unit.
         channels: The sensors to record.
         states: The states to simulate unless others are asked for.
         rate: Samples per second.
@@ -51,6 +52,8 @@ class Scenario:
             object.__setattr__(self, name, tuple(checks.names(name, getattr(self, name))))
         for channel in self.channels:
             checks.one_of("channel", channel, SENSORS)
+            if SENSORS[channel][1] >= self.state_size:
+                raise ValueError(f"{channel} needs a scenario that names a yellow or blue pump")
         for state in self.states:
             faults_in(state)
 
@@ -70,9 +73,8 @@ class Scenario:
 
     @property
     def state_size(self) -> int:
-        """Yellow and blue are integrated only if they are driven or watched."""
-        watched = any(SENSORS[name][1] >= eq.GREEN_STATES for name in self.channels)
-        return eq.ALL_STATES if watched or set(self.pumps) - {"green_engine"} else eq.GREEN_STATES
+        """Green runs alone, cut off from the transfer unit, unless another pump is named."""
+        return eq.ALL_STATES if set(self.pumps) - {"green_engine"} else eq.GREEN_STATES
 
     def inputs(self, condition: Condition, travel_time: float) -> tuple[np.ndarray, np.ndarray]:
         """Knots in time, and each input at each knot. Inputs are linear in between."""

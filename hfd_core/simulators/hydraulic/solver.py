@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from hfd_core.simulators.compiled import law, source_key
+from hfd_core.fingerprint import fingerprint
+from hfd_core.simulators.compiled import law
 from hfd_core.simulators.hydraulic.equations import IS_PRESSURE, SCALE, Plant, rates
 
 GAMMA = 0.25
@@ -182,7 +183,8 @@ def integrate(
 @cache
 def kernel() -> Callable[..., float]:
     """:func:`integrate`, compiled once, kept on disk, and free to run on many threads."""
-    key = source_key(integrate)
+    # numba's cache watches this file and the closure, but not the laws that the kernel calls.
+    key = fingerprint(integrate)
 
     @njit(cache=True, nogil=True, error_model="numpy")
     def run(*arguments):  # type: ignore[no-untyped-def]

@@ -1,0 +1,148 @@
+"""The ``hfd`` command: arguments and messages only. Each command imports what it needs."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hfd_core import checks
+from hfd_core.files import book_root
+
+app = typer.Typer(
+    help="Execute and build the book on aircraft fault diagnosis, and simulate its data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Profile = Annotated[str, typer.Option(help="quick (minutes) or full (the published sizes).")]
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError, RuntimeError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1) from None
+
+
+def _is_packaged(root: Path) -> bool:
+    return root.is_relative_to(Path(__file__).resolve().parents[1])
+
+
+def _workspace() -> Path:
+    """Where ``_build`` goes: beside the sources, unless those are inside the installed package."""
+    root = book_root()
+    return root if Path.cwd().is_relative_to(root) else Path.cwd()
+
+
+@app.command()
+def book(
+    profile: Profile = "quick",
+    execute: Annotated[bool, typer.Option(help="Or else use the stored full results.")] = True,
+) -> None:
+    """Execute every chapter and build the site in _build/html."""
+    from hfd_core.book.chapter import PROFILES
+    from hfd_core.book.site import build
+
+    with _plain_errors():
+        checks.one_of("profile", profile, PROFILES)
+        typer.echo(f"Open {build(book_root(), _workspace(), profile if execute else None)}")
+
+
+@app.command()
+def run(
+    chapter: Annotated[str, typer.Argument(help="A chapter's name, or a .py or .ipynb file.")],
+    profile: Profile = "quick",
+    parameter: Annotated[
+        list[tuple[str, str]] | None,
+        typer.Option(
+            "--parameter", "-p", metavar="NAME VALUE", help="Set a parameter; repeatable."
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Default: _build/runs/CHAPTER.ipynb.")] = None,
+) -> None:
+    """Execute one chapter into a new notebook."""
+    from hfd_core.book.execute import execute
+    from hfd_core.book.sources import chapters, find_chapter, write_notebook
+
+    with _plain_errors():
+        source = find_chapter(chapter)
+        out = out or _workspace() / "_build" / "runs" / f"{source.stem}.ipynb"
+        checks.one_of("ending for --out", out.suffix, [".ipynb"])
+        sources = [source, *chapters(book_root()).values()]
+        if out.resolve() in [path.with_suffix(".ipynb") for path in sources] and out.exists():
+            raise ValueError(f"--out must not replace a chapter's own notebook, got {out}")
+        _check_writable(out)
+        notebook = execute(source, profile, dict(parameter or ()))
+        notebook.metadata.pop("jupytext", None)  # a copy has no .py twin
+        write_notebook(notebook, out)
+        typer.echo(f"Wrote {out}")
+
+
+@app.command()
+def publish(
+    chapter: Annotated[str | None, typer.Argument(help="By default, every chapter.")] = None,
+) -> None:
+    """Execute in the full profile, and replace the stored notebooks and data/results."""
+    from hfd_core.book import execute, sources
+
+    with _plain_errors():
+        root = book_root()
+        if _is_packaged(root):
+            raise ValueError(
+                "publish needs your own copy of the book; run `hfd init DIR` and go there"
+            )
+        known = sources.chapters(root)
+        for name in known if chapter is None else [chapter]:
+            checks.one_of("chapter", name, known)
+            execute.publish(known[name], root)
+            typer.echo(f"Published {name}")
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="Where the copy goes.")]) -> None:
+    """Copy the book's sources out of the package, to adapt them."""
+    from hfd_core.book import sources
+
+    with _plain_errors():
+        sources.init(folder)
+        typer.echo(f"Copied the book to {folder}. Go there and run `hfd book`.")
+
+
+@app.command()
+def simulate(
+    scenario: Annotated[
+        str, typer.Argument(help="landing-gear, noise-study, engine-out or both-engines-out.")
+    ],
+    out: Annotated[Path, typer.Option(help="A .csv or .nc file.")],
+    runs_per_state: Annotated[
+        int, typer.Option(help="Runs of each of the scenario's states.")
+    ] = 10,
+    seed: Annotated[int, typer.Option(help="Of all random draws.")] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Simulate labelled runs, without sensor noise, and save them."""
+    from hfd_core.runs import FORMATS, save_runs
+    from hfd_core.simulators import hydraulic
+
+    with _plain_errors():
+        checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
+        checks.one_of("scenario", scenario, hydraulic.SCENARIOS)
+        if out.exists() and not force:
+            raise FileExistsError(f"{out} exists; add --force to replace it")
+        _check_writable(out)
+        runs = hydraulic.simulate(scenario, runs_per_state, seed)
+        save_runs(runs, out)
+        typer.echo("Wrote {} runs of {} samples and {} channels to ".format(*runs.shape) + str(out))
+
+
+def _check_writable(file: Path) -> None:
+    """Fail before the work rather than after it."""
+    folder = next(parent for parent in file.resolve().parents if parent.exists())
+    if file.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise OSError(f"--out must be a file in a folder that you can write to, got {file}")

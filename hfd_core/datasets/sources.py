@@ -1,0 +1,47 @@
+"""Finding measured data: in the folder that ``HFD_DATA`` names, or else by download."""
+
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from hfd_core.files import cache_root
+
+
+class DataUnavailableError(OSError):
+    """Measured data is neither on this machine nor to be downloaded."""
+
+
+@dataclass(frozen=True)
+class Archive:
+    """A data set that is published as one zip file."""
+
+    folder: str
+    url: str
+    sha256: str
+
+    def read(self, name: str) -> bytes:
+        """The contents of one of its files."""
+        supplied = os.environ.get("HFD_DATA")
+        if supplied and (path := Path(supplied, self.folder, name).expanduser()).is_file():
+            return path.read_bytes()
+        try:
+            download = pooch.retrieve(
+                self.url,
+                self.sha256,
+                f"{self.folder}.zip",
+                cache_root() / "downloads",
+                downloader=pooch.HTTPDownloader(progressbar=True, timeout=15),
+            )
+        except (OSError, ValueError) as error:
+            cause = "its checksum was wrong" if type(error) is ValueError else "it did not arrive"
+            place = f"is not under HFD_DATA ({supplied})" if supplied else "is not on this machine"
+            raise DataUnavailableError(
+                f"{self.folder}/{name} {place}, and the download failed: {cause}. Fetch {self.url} "
+                f"by hand, unzip it into a folder named {self.folder}, and set the environment "
+                "variable HFD_DATA to that folder's parent."
+            ) from error
+        with zipfile.ZipFile(download) as archive:
+            return archive.read(name)

@@ -1,0 +1,19 @@
+"""Experiments, scores with intervals, and verdicts on the papers' claims."""
+
+from hfd_core.evaluation.claims import Claims
+from hfd_core.evaluation.experiment import Task, run_experiment
+from hfd_core.evaluation.results import Results
+from hfd_core.evaluation.scores import Estimate, chance, confusion, difference, mean, score
+
+__all__ = [
+    "Claims",
+    "Estimate",
+    "Results",
+    "Task",
+    "chance",
+    "confusion",
+    "difference",
+    "mean",
+    "run_experiment",
+    "score",
+]

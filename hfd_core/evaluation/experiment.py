@@ -1,0 +1,99 @@
+"""The one experiment runner: methods × conditions × seeds in, tidy tables out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from joblib import Parallel, delayed
+
+from hfd_core import checks
+from hfd_core.evaluation.fitting import fit_and_predict, with_seed
+from hfd_core.evaluation.results import Results
+from hfd_core.progress import progress
+from hfd_core.runs import describe
+from hfd_core.splits import Folds, Grouped, Split
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Data, and how to hold some of it out.
+
+    Args:
+        runs: Labelled runs, windows or features.
+        split: By default, five folds that keep each group whole.
+        test: Separate runs to test on. Training then uses all of ``runs``, and there is no split.
+        max_folds: Use only the first folds, to save time.
+    """
+
+    runs: xr.DataArray
+    split: Split = field(default_factory=Grouped)
+    test: xr.DataArray | None = None
+    max_folds: int | None = None
+
+    @property
+    def tested(self) -> xr.DataArray:
+        """The runs that test indices refer to."""
+        return self.runs if self.test is None else self.test
+
+    def folds(self, seed: int) -> Folds:
+        """Training indices into ``runs``, and test indices into ``tested``."""
+        if self.test is None:
+            most = None if self.max_folds is None else checks.whole("max_folds", self.max_folds)
+            return self.split(self.runs, seed)[:most]
+        shared = np.intersect1d(self.runs.group, self.test.group)
+        if len(shared):
+            raise ValueError(
+                f"runs and test must share no group, got {len(shared)}, such as "
+                f"{shared[0].item()!r}; simulate them with different seeds"
+            )
+        if not self.runs.isel(run=0, drop=True).coords.equals(
+            self.test.isel(run=0, drop=True).coords
+        ):
+            raise ValueError("runs and test must have the same times and channels, in one order")
+        return [(np.arange(self.runs.sizes["run"]), np.arange(self.test.sizes["run"]))]
+
+
+def run_experiment(
+    methods: Mapping[str, Any], conditions: Mapping[Any, Task], seeds: Iterable[int] = (0,)
+) -> Results:
+    """Fit each method on each fold of each condition, once for each seed.
+
+    A seed shuffles the split, the same way for all methods, and sets every ``random_state``. Fits
+    are cached, and run one at a time unless ``joblib.parallel_config`` says otherwise.
+
+    Args:
+        methods: A name and an unfitted scikit-learn classifier for each.
+        conditions: A name and a :class:`Task` for each.
+        seeds: Three or more give an interval that includes the luck of training.
+    """
+    seeds = [checks.whole("each seed", seed, 0) for seed in seeds]
+    if not (methods and conditions and seeds) or len(set(seeds)) < len(seeds):
+        raise ValueError("an experiment needs a method, a condition, and seeds that all differ")
+    plan = [
+        ({"method": method, "condition": condition, "seed": seed, "fold": fold}, train, test)
+        for (condition, task), seed in product(conditions.items(), seeds)
+        for fold, (train, test) in enumerate(task.folds(seed))
+        for method in methods
+    ]
+
+    def job(key: dict[str, Any], train: np.ndarray, test: np.ndarray) -> Any:
+        task = conditions[key["condition"]]
+        known = task.runs.isel(run=train).transpose("run", ...)
+        unseen = task.tested.isel(run=test).transpose(*known.dims)
+        fit_seed = np.random.SeedSequence([key["seed"], key["fold"]]).generate_state(1).item()
+        model = with_seed(methods[key["method"]], fit_seed)
+        return delayed(fit_and_predict)(
+            model, known.values, known.label.values, known.group.values, unseen.values
+        )
+
+    outcomes = Parallel(return_as="generator")(job(*entry) for entry in plan)
+    predictions, fits = [], []
+    for (key, _, test), outcome in progress(zip(plan, outcomes, strict=True), len(plan), "fitting"):
+        about = describe(conditions[key["condition"]].tested).iloc[test]
+        predictions.append(about.assign(**key, example=test, predicted=outcome.pop("predicted")))
+        fits.append(key | outcome)
+    return Results(pd.concat(predictions, ignore_index=True), pd.DataFrame(fits))

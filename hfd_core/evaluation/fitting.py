@@ -1,0 +1,47 @@
+"""One fit, as the cache keeps it."""
+
+from time import perf_counter
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from hfd_core.cache import cached
+from hfd_core.models import NetworkClassifier
+from hfd_core.models.backend import load_keras
+
+
+def with_seed(method: Any, seed: int) -> Any:
+    """An unfitted copy in which every ``random_state`` is the seed."""
+    model = clone(method)
+    keys = [key for key in model.get_params() if key.split("__")[-1] == "random_state"]
+    return model.set_params(**dict.fromkeys(keys, seed))
+
+
+@cached
+def fit_and_predict(
+    model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray, X_test: np.ndarray
+) -> dict[str, Any]:
+    """Fit a copy of the model. Returns its held-out predictions, history, time and size."""
+    model = clone(model)
+    last = model[-1] if isinstance(model, Pipeline) else model
+    extra = {}
+    if isinstance(last, GridSearchCV | RandomizedSearchCV) or has_fit_parameter(last, "groups"):
+        extra = {"groups" if last is model else f"{model.steps[-1][0]}__groups": groups}
+    if isinstance(last, NetworkClassifier):
+        load_keras()  # or the first fit's time would include it
+
+    start = perf_counter()
+    model.fit(X, y, **extra)
+    seconds = perf_counter() - start
+    return {
+        "predicted": np.asarray(model.predict(X_test)),
+        "train_accuracy": 100 * float(np.mean(model.predict(X) == y)),
+        "loss": list(getattr(last, "history_", [])),
+        "seconds": seconds,
+        "megabytes": len(cloudpickle.dumps(model)) / 1e6,
+    }

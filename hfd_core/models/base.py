@@ -1,0 +1,159 @@
+"""The one training loop. A paper's model adds only its network."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from hfd_core import checks
+from hfd_core.models.backend import load_keras, seeded
+from hfd_core.models.scaling import ChannelScaler
+from hfd_core.progress import progress
+from hfd_core.signals.windows import window_view
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class NetworkClassifier(ClassifierMixin, BaseEstimator):
+    """A Keras network as a scikit-learn classifier of arrays (run, time, channel).
+
+    Subclass it and write :meth:`body`. Scaling, seeding, the softmax and Adam are provided.
+
+    Args:
+        epochs: Passes over the training windows.
+        batch_size: Windows in each step.
+        learning_rate: Adam's rate in the first epoch.
+        decay: The factor on that rate after each epoch.
+        window: Samples that the network sees at once; by default, a whole run. Windows are cropped
+            batch by batch, and a run's prediction is the mean of its windows' probabilities.
+        stride: Samples from one window to the next; by default, end to end.
+        random_state: Seeds the weights, the dropout and the order of the windows.
+    """
+
+    epochs: int = 20
+    batch_size: int = 128
+    learning_rate: float = 1e-3
+    decay: float = 0.9
+    window: int | None = None
+    stride: int | None = None
+    random_state: int | None = None
+
+    def body(self, x: Any, layers: Any) -> Any:
+        """Map a tensor (batch, time, channel) to (batch, feature). ``layers`` is Keras's."""
+        raise NotImplementedError(f"{type(self).__name__} must define body(x, layers)")
+
+    def build(self, length: int, channels: int, classes: int) -> Any:
+        """The untrained Keras model."""
+        keras = load_keras()
+        x = keras.Input((length, channels))
+        features = self.body(x, keras.layers)
+        return keras.Model(x, keras.layers.Dense(classes, activation="softmax")(features))
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train. Sets ``classes_``, ``network_`` and ``history_``, the loss in each epoch."""
+        checks.whole("epochs", self.epochs)
+        checks.whole("batch_size", self.batch_size)
+        checks.number("learning_rate", self.learning_rate, 0, above=True)
+        checks.number("decay", self.decay, 0, 1, above=True)
+        scaler = ChannelScaler().fit(X)
+        view = self._windows(scaler.checked(X))
+        labels = np.asarray(y)
+        if labels.shape != view.shape[:1]:
+            raise ValueError(
+                f"y must hold one label for each of {len(view)} runs, got {labels.shape}"
+            )
+        check_classification_targets(labels)
+        classes, targets = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"y must hold at least two classes, got {classes.tolist()}")
+
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        with seeded(seed):
+            network = self.build(view.shape[2], view.shape[3], len(classes))
+            history = self._train(network, scaler, view, targets, np.random.default_rng(seed))
+        self.scaler_, self.classes_, self.network_, self.history_ = (
+            scaler,
+            classes,
+            network,
+            history,
+        )
+        return self
+
+    def _windows(self, values: np.ndarray) -> np.ndarray:
+        length = values.shape[1] if self.window is None else self.window
+        return window_view(values, length, self.stride)
+
+    def _train(
+        self,
+        network: Any,
+        scaler: ChannelScaler,
+        view: np.ndarray,
+        targets: np.ndarray,
+        rng: np.random.Generator,
+    ) -> list[float]:
+        keras = load_keras()
+        count = view.shape[0] * view.shape[1]
+        steps = ceil(count / self.batch_size)
+        rate = keras.optimizers.schedules.ExponentialDecay(
+            float(self.learning_rate), steps, float(self.decay), staircase=True
+        )
+        optimizer = keras.optimizers.Adam(rate)
+        network.compile(optimizer, "sparse_categorical_crossentropy", jit_compile=True)
+        history = []
+        for epoch in progress(range(self.epochs), self.epochs, "training"):
+            losses = []
+            for batch in self._batches(rng.permutation(count)):
+                run, window = np.divmod(batch, view.shape[1])
+                losses.append(
+                    network.train_on_batch(scaler.transform(view[run, window]), targets[run])
+                )
+            history.append(float(np.mean(losses)))
+            if not np.isfinite(history[-1]):
+                raise FloatingPointError(
+                    f"training diverged in epoch {epoch + 1}; "
+                    f"lower learning_rate, which is {self.learning_rate}"
+                )
+        taken = int(optimizer.iterations.numpy())
+        if taken != steps * self.epochs:  # a damaged XLA cache makes Keras skip steps silently
+            raise RuntimeError(
+                f"the optimiser took {taken} of {steps * self.epochs} steps; "
+                "if XLA has a disk cache, delete it"
+            )
+        return history
+
+    def _batches(self, indices: np.ndarray) -> np.ndarray:
+        """Equal batches, the last filled from the start: XLA compiles anew for every shape."""
+        size = min(self.batch_size, len(indices))
+        return np.resize(indices, (ceil(len(indices) / size), size))
+
+    def predict_window_proba(self, X: ArrayLike) -> np.ndarray:
+        """Probabilities (run, window, class), in the order of ``classes_``."""
+        check_is_fitted(self)
+        view = self._windows(self.scaler_.checked(X))
+        runs, per_run, length, _ = view.shape
+        if length != self.network_.input_shape[1]:
+            raise ValueError(f"X must have {self.network_.input_shape[1]} samples, got {length}")
+        batches = [
+            self.network_.predict_on_batch(self.scaler_.transform(view[np.divmod(batch, per_run)]))
+            for batch in self._batches(np.arange(runs * per_run))
+        ]
+        return np.concatenate(batches)[: runs * per_run].reshape(runs, per_run, -1)
+
+    def predict_windows(self, X: ArrayLike) -> np.ndarray:
+        """Labels (run, window)."""
+        best = self.predict_window_proba(X).argmax(axis=-1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Probabilities (run, class), in the order of ``classes_``."""
+        return self.predict_window_proba(X).mean(axis=1)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """One label for each run."""
+        best = self.predict_proba(X).argmax(axis=-1)
+        return self.classes_[best]

@@ -1,0 +1,57 @@
+"""The networks that the papers compare with. They name them only, so the sizes are ours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hfd_core import checks
+from hfd_core.models.base import NetworkClassifier
+from hfd_core.models.blocks import dense_head
+
+
+def _fold(x: Any, rows: int) -> int:
+    """Samples in each row, when a window is laid out in ``rows`` rows."""
+    columns, remainder = divmod(x.shape[1], checks.whole("rows", rows))
+    if remainder:
+        raise ValueError(f"rows must divide the window's {x.shape[1]} samples, got {rows}")
+    return columns
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Perceptron(NetworkClassifier):
+    """A multilayer perceptron on all samples side by side: the papers' BP network."""
+
+    dense: Sequence[int] = (256, 64)
+    dropout: float = 0.4
+
+    def body(self, x: Any, layers: Any) -> Any:
+        return dense_head(x, layers, self.dense, self.dropout)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ImageCNN(NetworkClassifier):
+    """A 2-D CNN on a window cut into ``rows`` rows, with a colour for each channel."""
+
+    rows: int = 20
+    filters: Sequence[int] = (16, 32)
+    dense: Sequence[int] = (512, 64)
+    dropout: float = 0.4
+
+    def body(self, x: Any, layers: Any) -> Any:
+        x = layers.Reshape((self.rows, _fold(x, self.rows), x.shape[2]))(x)
+        for filters in self.filters:
+            x = layers.Conv2D(checks.whole("each of filters", filters), 3, activation="relu")(x)
+            x = layers.MaxPooling2D(2)(x)
+        return dense_head(x, layers, self.dense, self.dropout)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class FoldedLSTM(NetworkClassifier):
+    """An LSTM that reads a window in ``rows`` steps of several samples each."""
+
+    rows: int = 20
+    units: int = 128
+
+    def body(self, x: Any, layers: Any) -> Any:
+        x = layers.Reshape((self.rows, _fold(x, self.rows) * x.shape[2]))(x)
+        return layers.LSTM(checks.whole("units", self.units))(x)

@@ -1,0 +1,31 @@
+"""Pieces that several networks share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hfd_core import checks
+
+
+def strided_convolution(x: Any, layers: Any, filters: int, kernel: int, stride: int) -> Any:
+    """``Conv1D(filters, kernel, stride)`` with a ReLU, in a form that trains faster on a CPU.
+
+    Folding each ``stride`` samples into the channels leaves the same sums over the same weights,
+    but as a convolution of stride one, whose gradient XLA computes several times faster.
+    """
+    _, length, channels = x.shape
+    if kernel % stride:
+        return layers.Conv1D(filters, kernel, stride, activation="relu")(x)
+    x = layers.Cropping1D((0, length % stride))(x)
+    x = layers.Reshape((length // stride, stride * channels))(x)
+    return layers.Conv1D(filters, kernel // stride, activation="relu")(x)
+
+
+def dense_head(x: Any, layers: Any, widths: Sequence[int], dropout: float) -> Any:
+    """Flatten, then fully connected layers, each with a ReLU and dropout."""
+    if checks.number("dropout", dropout, 0, 1) == 1:
+        raise ValueError(f"dropout must be below 1, got {dropout}")
+    x = layers.Flatten()(x)
+    for width in widths:
+        x = layers.Dense(checks.whole("each dense width", width), activation="relu")(x)
+        x = layers.Dropout(dropout)(x)
+    return x

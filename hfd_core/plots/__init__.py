@@ -1,0 +1,22 @@
+"""The book's recurring figures, in one style. Each function returns a Matplotlib figure."""
+
+from hfd_core.plots.network import network
+from hfd_core.plots.schematic import schematic
+from hfd_core.plots.scores import confusion_matrices, loss_curves, score_curves, score_dots
+from hfd_core.plots.signals import signals
+from hfd_core.plots.style import colors, legend, panels, pretty, show
+
+__all__ = [
+    "colors",
+    "confusion_matrices",
+    "legend",
+    "loss_curves",
+    "network",
+    "panels",
+    "pretty",
+    "schematic",
+    "score_curves",
+    "score_dots",
+    "show",
+    "signals",
+]

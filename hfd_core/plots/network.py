@@ -1,0 +1,36 @@
+"""A diagram of a network, read from the Keras model itself."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from hfd_core.plots.style import BLUE, GREEN, GREY, INK, ORANGE, panels
+
+# Layers that only rearrange or drop values are left out.
+_DRAWN = {
+    "InputLayer": ("input", GREY),
+    "Conv1D": ("convolution", BLUE),
+    "MaxPooling1D": ("max pool", GREEN),
+    "Dense": ("dense", ORANGE),
+}
+
+
+def network(model: Any) -> Figure:
+    """A box for each layer, with the shape of its output and its number of weights."""
+    layers = [layer for layer in model.layers if type(layer).__name__ in _DRAWN]
+    figure, [[ax]] = panels(height=2.3)
+    tallest = max(layer.output.shape[1] for layer in layers)
+    for x, layer in enumerate(layers):
+        name, color = _DRAWN[type(layer).__name__]
+        shape = layer.output.shape[1:]
+        height, width = (shape[0] / tallest) ** 0.5, 0.1 + 0.05 * (*shape, 1)[1] ** 0.5
+        ax.bar(x, height, width, bottom=-height / 2, color=color, alpha=0.8, edgecolor=INK)
+        ax.text(x, 0.58, "softmax" if layer is layers[-1] else name, ha="center")
+        weights = f"{layer.count_params():,}\nweights" if layer.count_params() else ""
+        size = " × ".join(map(str, shape))
+        ax.text(x, -0.57, f"{size}\n{weights}", ha="center", va="top", fontsize=9)
+        if x:
+            ax.annotate("", (x - 0.3, 0), (x - 0.7, 0), arrowprops={"arrowstyle": "->"})
+    ax.set(xlim=(-0.5, len(layers) - 0.5), ylim=(-1.05, 0.75))
+    ax.axis("off")
+    return figure

@@ -1,0 +1,50 @@
+"""Measurement noise. With one seed, run k gets the same noise however many runs follow it."""
+
+from collections.abc import Callable
+
+import numpy as np
+import xarray as xr
+
+from hfd_core import checks
+from hfd_core.runs import DIMS
+
+
+def _add(
+    runs: xr.DataArray, seed: int, noise: Callable[[np.random.Generator, np.ndarray], np.ndarray]
+) -> xr.DataArray:
+    rng = np.random.default_rng(checks.whole("seed", seed, 0))
+    noisy = runs.transpose(*DIMS).astype(np.result_type(runs.dtype, np.float32))
+    for signals in noisy.values:  # a run at a time, so that memory holds one copy of the data
+        signals += noise(rng, signals)
+    return noisy
+
+
+def add_noise(runs: xr.DataArray, snr_db: float, seed: int = 0) -> xr.DataArray:
+    """Add white Gaussian noise at a ratio to each signal's mean square, offset included."""
+    fraction = 10 ** (-checks.number("snr_db", snr_db, -100, 400) / 20)
+
+    def noise(rng: np.random.Generator, signals: np.ndarray) -> np.ndarray:
+        rms = np.sqrt(np.mean(np.square(signals, dtype=float), axis=0))
+        return fraction * rms * rng.standard_normal(signals.shape)
+
+    return _add(runs, seed, noise)
+
+
+def add_sensor_noise(
+    runs: xr.DataArray, full_scale: float = 350.0, accuracy: float = 0.0025, seed: int = 0
+) -> xr.DataArray:
+    """Add uniform and Gaussian noise of equal power, with the sensor's accuracy at two sigma.
+
+    The defaults are a 350 bar pressure transducer, accurate to 0.25% of full scale.
+    """
+    units = sorted(set(runs.unit.values.tolist()))
+    if len(units) > 1:
+        raise ValueError(f"one full_scale needs channels in one unit, got {', '.join(units)}")
+    error = checks.number("full_scale", full_scale, 0) * checks.number("accuracy", accuracy, 0, 1)
+    each = error / 2 / np.sqrt(2)
+
+    def noise(rng: np.random.Generator, signals: np.ndarray) -> np.ndarray:
+        uniform = rng.uniform(-np.sqrt(3), np.sqrt(3), signals.shape)
+        return each * (uniform + rng.standard_normal(signals.shape))
+
+    return _add(runs, seed, noise)

@@ -1,0 +1,117 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from hfd_core.evaluation import Task, run_experiment
+from hfd_core.methods import make_method
+from hfd_core.models import ChannelScaler
+from hfd_core.signals import windows
+from hfd_core.splits import Grouped, LeaveOneOut, Shuffled
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Writes a line for each fit, and stops at the third if a file says so."""
+
+    def __init__(self, folder, setting=0):
+        self.folder, self.setting = folder, setting
+
+    def fit(self, X, y, groups):
+        log = self.folder / "fits.txt"
+        lines = log.read_bytes().splitlines() if log.exists() else []
+        if len(lines) == 2 and (self.folder / "stop").exists():
+            raise KeyboardInterrupt
+        assert len(groups) == len(y)
+        log.write_bytes(b"\n".join([*lines, f"{X.mean():.6f}".encode()]))
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return np.repeat(self.classes_[:1], len(X))
+
+
+@pytest.mark.parametrize("split", [Grouped(), Grouped(3), LeaveOneOut()])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_group_is_on_both_sides_and_every_window_is_tested_once(tones, split, seed):
+    cut = windows(tones, 32, 4)
+    folds = split(cut, seed)
+    for train, test in folds:
+        assert not set(cut.group.values[train]) & set(cut.group.values[test])
+        assert len(train) + len(test) == len(cut)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(cut)))
+
+
+def test_the_shuffled_split_does_leak(tones):
+    train, test = Shuffled()(tones, 0)[0]
+    assert set(tones.group.values[train]) & set(tones.group.values[test])
+
+
+def test_predictions_are_scikit_learns(tones):
+    noisy = tones + 4 * np.random.default_rng(0).standard_normal(tones.shape)
+    results = run_experiment({"knn": make_method("knn")}, {"noisy": Task(noisy)}, seeds=[3])
+    expected = cross_val_predict(
+        make_method("knn"), noisy.values, noisy.label.values, cv=Grouped()(noisy, 3)
+    )
+    assert results.predictions.sort_values("example").predicted.tolist() == expected.tolist()
+    accuracy = 100 * np.mean(expected == noisy.label.values)
+    assert 40 < accuracy < 100
+    assert results.score("knn", "noisy").value == pytest.approx(accuracy)
+    assert results.table().loc["chance", "noisy"] == "33.3"
+
+
+def test_scaling_sees_only_the_training_runs(tones, tmp_path):
+    task = Task(tones[:30], test=tones[30:] + 1000)
+    run_experiment({"spy": make_pipeline(ChannelScaler(), Spy(tmp_path))}, {"far": task})
+    assert abs(float((tmp_path / "fits.txt").read_bytes())) < 1e-3
+
+
+def test_an_interrupted_run_resumes_and_a_change_recomputes_only_itself(tones, tmp_path):
+    def fits_after(**methods):
+        run_experiment(methods, {"tones": Task(tones)})
+        return len((tmp_path / "fits.txt").read_bytes().splitlines())
+
+    (tmp_path / "stop").touch()
+    with pytest.raises(KeyboardInterrupt):
+        fits_after(a=Spy(tmp_path))
+    (tmp_path / "stop").unlink()
+    assert fits_after(a=Spy(tmp_path)) == 5
+    assert fits_after(a=Spy(tmp_path), b=Spy(tmp_path, setting=1)) == 10
+
+
+def test_seeds_reach_every_step_and_workers_change_nothing(tones, monkeypatch, tmp_path):
+    methods = {"guess": make_pipeline(ChannelScaler(), DummyClassifier(strategy="uniform"))}
+    conditions = {"fixed": Task(tones[:30], test=tones[30:])}
+    alone = run_experiment(methods, conditions, [0, 1]).predictions
+    monkeypatch.setenv("HFD_CACHE", str(tmp_path / "another"))
+    with joblib.parallel_config("threading", n_jobs=2):
+        pd.testing.assert_frame_equal(
+            run_experiment(methods, conditions, [0, 1]).predictions, alone
+        )
+    assert alone.predicted[:30].tolist() != alone.predicted[30:].tolist()
+
+
+def test_an_inner_search_gets_the_groups(tones):
+    grid = {"kneighborsclassifier__n_neighbors": [1, 3]}
+    search = GridSearchCV(make_method("knn"), grid, cv=GroupKFold(3))
+    results = run_experiment({"tuned": search}, {"tones": Task(tones, max_folds=1)})
+    assert results.score("tuned", "tones").value > 90
+
+
+def test_bad_experiments_are_named(tones):
+    knn = {"knn": make_method("knn")}
+    for task, message in [
+        (Task(tones, test=tones[:4]), "share no group"),
+        (Task(tones[:30], test=tones[30:, :, ::-1]), "same times and channels"),
+        (Task(tones[:6]), "at least 5 values of 'group', got 3"),
+        (Task(tones, Grouped(by="rig")), "unknown coordinate 'rig'; choose from label, group"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            run_experiment(knn, {"bad": task})
+    with pytest.raises(ValueError, match="seeds that all differ"):
+        run_experiment(knn, {"tones": Task(tones)}, seeds=[1, 1])
+    with pytest.raises(ValueError, match="unknown method 'svm'; choose from knn"):
+        run_experiment(knn, {"tones": Task(tones)}).score("svm", "tones")

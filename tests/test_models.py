@@ -1,0 +1,179 @@
+import pickle
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from hfd_core.methods import METHODS, make_method
+from hfd_core.models import ChannelScaler, MultichannelCNN, NetworkClassifier
+from hfd_core.models.backend import load_keras
+from hfd_core.models.blocks import strided_convolution
+from hfd_core.signals import windows
+
+SMALL = {"filters": (8,), "kernels": (8,), "strides": (2,), "dense": (16,), "dropout": 0.1}
+
+
+def small_cnn(**changes):
+    recipe = {"epochs": 8, "batch_size": 16, "learning_rate": 0.01, "random_state": 0}
+    return MultichannelCNN(**SMALL | recipe | changes)
+
+
+@pytest.mark.parametrize(("length", "kernel", "stride"), [(40, 10, 5), (43, 10, 5), (30, 7, 2)])
+def test_strided_convolution_is_the_papers_sum(length, kernel, stride):
+    keras = load_keras()
+    x = keras.Input((length, 3))
+    model = keras.Model(x, strided_convolution(x, keras.layers, 4, kernel, stride))
+    weights = model.get_weights()[0].reshape(kernel, 3, 4)
+    signal = np.random.default_rng(0).standard_normal((length, 3)).astype("float32")
+    expected = [
+        np.maximum(np.einsum("pc,pcf->f", signal[start : start + kernel], weights), 0)
+        for start in range(0, length - kernel + 1, stride)
+    ]
+    np.testing.assert_allclose(model(signal[None])[0], expected, atol=1e-5)
+
+
+def test_default_network_has_the_size_that_the_paper_implies():
+    v1, v2 = (MultichannelCNN().build(600, c, 6).count_params() for c in (3, 5))
+    assert 0.35e6 < v1 < 0.45e6
+    assert v2 - v1 == 2 * 100 * 64
+
+
+@pytest.mark.parametrize("names", [["low", "mid", "high"], [1, 2, 7]])
+def test_learns_on_a_large_offset_and_returns_labels_as_given(tones, names):
+    y = np.array(names)[np.arange(60) // 2 % 3]
+    model = small_cnn().fit(tones[:42], y[:42])
+    assert model.predict(tones[42:]).tolist() == y[42:].tolist()
+    np.testing.assert_allclose(model.predict_proba(tones).sum(axis=1), 1, atol=1e-5)
+    assert model.history_[-1] < model.history_[0] / 2
+
+
+def test_a_seed_fixes_the_fit_and_leaves_the_callers_generator_alone(tones):
+    before = np.random.get_state()[1].copy()  # noqa: NPY002
+    model = small_cnn(epochs=2)
+    first, again, other = (
+        clone(model).set_params(random_state=seed).fit(tones, tones.label).predict_proba(tones)
+        for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.allclose(first, other)
+    np.testing.assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+
+
+def test_a_saved_model_predicts_the_same_in_a_new_process(tones, tmp_path):
+    model = small_cnn(epochs=1).fit(tones, tones.label)
+    path = tmp_path / "model.pickle"
+    path.write_bytes(pickle.dumps((model, tones.values, model.predict_proba(tones))))
+    check = (
+        "import pickle, sys; model, X, before = pickle.load(open(sys.argv[1], 'rb'));"
+        "assert abs(model.predict_proba(X) - before).max() < 1e-6"
+    )
+    assert subprocess.run([sys.executable, "-c", check, path]).returncode == 0
+
+
+def test_cropped_windows_match_copied_ones_and_vote_for_the_run(tones):
+    model = small_cnn(window=32, stride=8).fit(tones, tones.label)
+    by_window = model.predict_window_proba(tones)
+    copied = model.predict_proba(windows(tones, 32, 8))
+    np.testing.assert_allclose(by_window.reshape(-1, 3), copied, atol=1e-6)
+    np.testing.assert_allclose(model.predict_proba(tones), by_window.mean(axis=1))
+    assert model.predict_windows(tones).shape == (60, 5)
+    assert model.score(tones, tones.label) > 0.9
+
+
+def test_windows_are_not_copied_into_memory():
+    @dataclass(kw_only=True, repr=False, eq=False)
+    class Mean(NetworkClassifier):
+        def body(self, x, layers):
+            return layers.GlobalAveragePooling1D()(x)
+
+    X = np.random.default_rng(0).standard_normal((10, 3000, 4)).astype("float32")
+    load_keras()
+    tracemalloc.start()
+    Mean(window=2000, stride=1, epochs=1).fit(X, [0, 1] * 5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * 1001 * 2000 * 4 * 4 / 4
+
+
+def test_silently_skipped_steps_are_an_error(tones, monkeypatch):
+    monkeypatch.setattr(load_keras().Model, "train_on_batch", lambda *_: 0.0)
+    model = small_cnn()
+    with pytest.raises(RuntimeError, match="took 0 of 32 steps"):
+        model.fit(tones, tones.label)
+    with pytest.raises(NotFittedError):
+        model.predict(tones)
+
+
+def test_divergence_is_an_error(tones):
+    with pytest.raises(FloatingPointError, match="learning_rate"):
+        small_cnn(learning_rate=1e30).fit(tones, tones.label)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"epochs": 0}, "epochs must be a whole number of at least 1, got 0"),
+        ({"learning_rate": -1}, r"learning_rate must be a number in \(0, inf\), got -1"),
+        ({"decay": 2}, r"decay must be a number in \(0, 1\], got 2"),
+        ({"dropout": 1.5}, "dropout .* got 1.5"),
+        ({"window": 65}, "fit the runs' 64 samples, got 65"),
+        ({"kernels": (100,)}, "do not fit 64 samples"),
+        ({"kernels": (8, 8)}, "equally long"),
+        ({"strides": (0,)}, "each of strides .* got 0"),
+    ],
+)
+def test_bad_settings_are_named(tones, change, message):
+    with pytest.raises(ValueError, match=message):
+        small_cnn(**change).fit(tones, tones.label)
+
+
+def test_bad_data_is_named(tones):
+    holed = tones.copy()
+    holed[3, 5, 1] = np.nan
+    for X, y, message in [
+        (holed, tones.label, "nan in run 3, channel 1, sample 5"),
+        (tones.values[:, :, 0], tones.label, r"shape \(run, time, channel\)"),
+        (tones, tones.label[:5], "one label for each of 60 runs"),
+        (tones, ["a"] * 60, "at least two classes"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            small_cnn().fit(X, y)
+    model = small_cnn(epochs=1).fit(tones, tones.label)
+    for X, message in [
+        (tones[:, :50], "64 samples, got 50"),
+        (tones[:, :, :1], "2 channels, got 1"),
+        (tones.sel(channel=["b", "a"]), "the channels"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.predict(X)
+
+
+def test_scaler_uses_the_training_set_and_survives_a_constant_channel(tones):
+    tones[..., 1] = 160.1
+    scaler = ChannelScaler().fit(tones)
+    scaled = scaler.transform(tones)
+    np.testing.assert_allclose([scaled[..., 0].mean(), scaled[..., 0].std()], [0, 1], atol=1e-4)
+    assert not scaled[..., 1].any()
+    np.testing.assert_allclose(scaler.transform(tones + 5)[..., 1], 5, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_learns(name):
+    rng = np.random.default_rng(0)
+    y = np.arange(96) % 2
+    X = rng.standard_normal((96, 600, 3)) + y[:, None, None]
+    network = isinstance(make_method(name)[-1], NetworkClassifier)
+    settings = {"epochs": 3, "batch_size": 16, "random_state": 0} if network else {}
+    assert make_method(name, **settings).fit(X[:64], y[:64]).score(X[64:], y[64:]) > 0.9
+
+
+def test_unknown_method_or_setting():
+    with pytest.raises(ValueError, match="unknown method 'cnn'; choose from cnn-v1"):
+        make_method("cnn")
+    with pytest.raises(ValueError, match="epoch"):
+        make_method("cnn-v1", epoch=3)

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from hfd_core.evaluation import Claims, Estimate, chance, confusion, difference, mean, score
+from hfd_core.evaluation.claims import judge_ordering, judge_value
+
+
+def outcomes(correct, group, seed=0):
+    return pd.DataFrame({"label": 1, "predicted": np.int_(correct), "group": group, "seed": seed})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_values_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(list("abc"), 300, p=[0.6, 0.3, 0.1])
+    guess = np.where(rng.random(300) < 0.6, y, rng.choice(list("abc"), 300))
+    table = pd.DataFrame({"label": y, "predicted": guess, "group": np.arange(300) // 3, "seed": 0})
+    for arguments, expected in [
+        (["accuracy"], metrics.accuracy_score(y, guess)),
+        (["balanced_accuracy"], metrics.balanced_accuracy_score(y, guess)),
+        (["recall", "b"], metrics.recall_score(y == "b", guess == "b")),
+        (["precision", "c"], metrics.precision_score(y == "c", guess == "c")),
+    ]:
+        found = score(table, *arguments)
+        assert found.low < found.value == pytest.approx(100 * expected)
+        assert found.value < found.high
+    ordered = confusion(table).sort_index().sort_index(axis="columns")
+    np.testing.assert_array_equal(ordered, metrics.confusion_matrix(y, guess))
+    assert chance(table) == pytest.approx(100 * np.mean(y == "a"))
+    assert chance(table, "balanced_accuracy") == pytest.approx(100 / 3)
+
+
+@pytest.mark.parametrize("groups", [14, 60])
+def test_intervals_cover_the_truth_when_errors_cluster_in_groups(groups):
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(200):
+        skill = np.repeat(rng.beta(1.4, 0.6, groups), 20)  # 70% on average
+        found = score(outcomes(rng.random(len(skill)) < skill, np.repeat(range(groups), 20)))
+        covered.append(found.low <= 70 <= found.high)
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_seeds_that_disagree_widen_the_interval():
+    group = np.arange(1000)
+    table = pd.concat(outcomes(group < n, group, seed) for seed, n in enumerate([500, 700, 900]))
+    found = score(table)
+    assert found.low < 58 < 82 < found.high
+
+
+def test_a_perfect_score_keeps_wilsons_doubt():
+    found = score(outcomes([True] * 20, range(20)))
+    assert (found.value, found.high) == (100, 100)
+    assert found.low == pytest.approx(100 * 20 / (20 + 1.96**2), abs=0.01)
+
+
+def test_pairing_finds_a_gap_that_separate_intervals_hide():
+    group = np.arange(200)
+    better, worse = outcomes(group < 110, group), outcomes(group < 100, group)
+    assert score(better).low < score(worse).high
+    gap = difference(better, worse)
+    assert gap.value == pytest.approx(5)
+    assert gap.low > 0
+
+
+def test_mean_has_students_interval():
+    values = [1.0, 2.5, 3.0, 7.0]
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert (mean(values).low, mean(values).high) == pytest.approx(expected)
+
+
+def test_one_group_gives_no_interval_and_mixed_tables_are_refused():
+    assert str(score(outcomes([True, False], 0))) == "50.0"
+    with pytest.raises(ValueError, match="more than one method"):
+        score(outcomes([True, False], [0, 1]).assign(method=["a", "b"]))
+    with pytest.raises(ValueError, match="unknown label for recall 5"):
+        score(outcomes([True, False], [0, 1]), "recall", 5)
+
+
+@pytest.mark.parametrize(
+    ("paper", "ours", "options", "verdict"),
+    [
+        (98, (96.5, 95, 98), {}, "consistent"),
+        (98, (96.5, 95, 98), {"own_data": True}, "reproduced"),
+        (98, (95.5, 95, 96), {}, "lower"),
+        (60, (70, 66, 74), {}, "higher"),
+        (98, (97, 88, 100), {}, "inconclusive"),
+        (98, (97, np.nan, np.nan), {}, "inconclusive"),
+        (0.2, (0.215, 0.21, 0.22), {"unit": "s"}, "consistent"),
+        (0.2, (0.24, 0.24, 0.24), {"unit": "s"}, "higher"),
+    ],
+)
+def test_verdict_on_a_value(paper, ours, options, verdict):
+    assert judge_value(paper, Estimate(*ours), **options) == verdict
+
+
+def test_verdict_on_an_ordering():
+    gaps = [(2, 1, 3), (-2, -3, -1), (2, -1, 5), (0, 0, 0)]
+    verdicts = [judge_ordering(Estimate(*gap)) for gap in gaps]
+    assert verdicts == ["holds", "reversed", "inconclusive", "inconclusive"]
+
+
+@pytest.mark.parametrize(("judge", "verdict"), [(True, "lower"), (False, None)])
+def test_claims_are_judged_only_when_asked_and_none_is_forgotten(judge, verdict):
+    claims = Claims("multichannel_cnn", judge)
+    for claim in ("cnn-v1-accuracy", "cnn-v1-seconds"):
+        claims.record(claim, Estimate(80, 78, 82), data="simulated", split="by run")
+    assert claims.verdict("cnn-v1-accuracy") == verdict
+    assert claims.verdict("cnn-v1-seconds") is None
+    with pytest.raises(ValueError, match=r"no result: .*cnn-v2-accuracy"):
+        claims.records()
+    with pytest.raises(ValueError, match="needs a reason"):
+        claims.not_testable("cnn-v2-accuracy", " ")
+    claims.not_testable("cnn-v2-accuracy", "the data is private")
+    assert claims.verdict("cnn-v2-accuracy") == "not testable"
