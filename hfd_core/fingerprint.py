@@ -10,18 +10,19 @@ import dis
 import hashlib
 import importlib
 import sys
-import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
 from importlib import metadata
+from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(key) for key in ("stdlib", "purelib", "platlib"))
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def fingerprint(*values: Any) -> str:
@@ -49,7 +50,7 @@ def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
     elif isinstance(value, set | frozenset):
         yield str(sorted(map(fingerprint, value)))
     elif id(value) in seen:
-        yield f"again {getattr(value, '__qualname__', type(value))}"
+        yield f"again {list(seen).index(id(value))}"
     elif isinstance(value, type | FunctionType):
         seen[id(value)] = value
         yield from _parts(_definition(value), seen)
@@ -127,7 +128,8 @@ def _referred_to(function: FunctionType) -> list[Any]:
         elif operation == "IMPORT_NAME":
             # A library is not imported for this: Keras would take seconds.
             installed = not name.startswith(__package__) and _installed_version(name)
-            found.append(installed or importlib.import_module(name))
+            with suppress(ImportError, ValueError):  # an optional import, or a relative one
+                found.append(installed or importlib.import_module(name))
     taken = [name for op, name in steps if op in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")]
     opened = set()
     for value in found:  # grows as it goes, which reaches package.module.function
@@ -153,6 +155,6 @@ def _library_version(module: str | None) -> str | None:
         return sys.version
     loaded = sys.modules.get(package)
     file = getattr(loaded, "__file__", None) or ""
-    if package in (__package__, "__main__") or not file.startswith(_LIBRARY_FOLDERS):
+    if package in (__package__, "__main__") or _LIBRARY_FOLDERS.isdisjoint(Path(file).parts):
         return None
     return str(getattr(loaded, "__version__", None) or _installed_version(package))

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from hfd_core.methods import METHODS, make_method
 from hfd_core.models import ChannelScaler, MultichannelCNN, NetworkClassifier
-from hfd_core.models.backend import load_keras
+from hfd_core.models.backend import load_keras, seeded
 from hfd_core.models.blocks import strided_convolution
 from hfd_core.signals import windows
 
@@ -54,7 +54,7 @@ def test_learns_on_a_large_offset_and_returns_labels_as_given(tones, names):
 
 def test_a_seed_fixes_the_fit_and_leaves_the_callers_generator_alone(tones):
     before = np.random.get_state()[1].copy()  # noqa: NPY002
-    model = small_cnn(epochs=2)
+    model = small_cnn(epochs=2, dense=(11,))  # a new architecture, so the first fit compiles
     first, again, other = (
         clone(model).set_params(random_state=seed).fit(tones, tones.label).predict_proba(tones)
         for seed in (1, 1, 2)
@@ -62,6 +62,24 @@ def test_a_seed_fixes_the_fit_and_leaves_the_callers_generator_alone(tones):
     np.testing.assert_array_equal(first, again)
     assert not np.allclose(first, other)
     np.testing.assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+
+
+def test_a_fit_is_plain_keras_training_whatever_was_fitted_before(tones):
+    keras = load_keras()
+    settings = {"epochs": 3, "batch_size": 60, "dropout": 0.0, "decay": 0.5}
+    earlier = small_cnn(**settings, random_state=5).fit(tones, tones.label)
+    before = earlier.predict_proba(tones)
+    model = small_cnn(**settings).fit(tones, tones.label)
+
+    with seeded(np.random.RandomState(0).randint(2**31 - 1)):
+        plain = model.build(64, 2, 3)
+    rate = keras.optimizers.schedules.ExponentialDecay(0.01, 1, 0.5)
+    plain.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
+    X, y = model.scaler_.transform(tones), np.searchsorted(model.classes_, tones.label)
+    history = plain.fit(X, y, batch_size=60, epochs=3, verbose=0).history["loss"]
+    np.testing.assert_allclose(model.history_, history, rtol=1e-4)
+    np.testing.assert_allclose(model.predict_proba(tones), plain(X), atol=1e-4)
+    np.testing.assert_array_equal(earlier.predict_proba(tones), before)
 
 
 def test_a_saved_model_predicts_the_same_in_a_new_process(tones, tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 
 import papermill
 from nbformat import NotebookNode, from_dict
+from traitlets.config import Config
 
 from hfd_core import checks
 from hfd_core.book import parameters
@@ -41,6 +42,7 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
             cwd=source.parent,
             progress_bar={"desc": source.stem},
             stderr_file=sys.stderr,
+            config=Config(KernelManager={"transport_encryption": "auto"}),
         )
     except papermill.PapermillExecutionError as error:
         raise ChapterError(

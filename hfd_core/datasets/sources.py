@@ -5,8 +5,6 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-
 from hfd_core.files import cache_root
 
 
@@ -27,6 +25,8 @@ class Archive:
         supplied = os.environ.get("HFD_DATA")
         if supplied and (path := Path(supplied, self.folder, name).expanduser()).is_file():
             return path.read_bytes()
+        import pooch  # only now: in a notebook, its import warns about progress bars
+
         try:
             download = pooch.retrieve(
                 self.url,

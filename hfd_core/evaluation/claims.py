@@ -99,27 +99,28 @@ class Claims:
         checks.one_of("recorded claim", claim, self._measured)
         return self._measured[claim]["verdict"]
 
-    def records(self) -> list[dict[str, Any]]:
-        """Every claim with its result. It is an error if one has none."""
-        missing = [claim for claim in self._claims if claim not in self._measured]
+    def records(self, kind: str | None = None) -> list[dict[str, Any]]:
+        """Every claim, or those of one kind, with its result. It is an error if one has none."""
+        checks.one_of("kind", kind, [*KINDS, None])
+        wanted = [name for name, claim in self._claims.items() if kind in (claim["kind"], None)]
+        missing = [name for name in wanted if name not in self._measured]
         if missing:
             raise ValueError(f"these claims have no result: {', '.join(missing)}")
-        return [self._measured[claim] for claim in self._claims]
+        return [self._measured[name] for name in wanted]
 
-    def table(self, kind: str) -> pd.DataFrame:
-        """The claims of one kind, to read."""
-        checks.one_of("kind", kind, KINDS)
-        rows = {}
-        for record in self.records():
-            if record["kind"] == kind:
-                row = {
-                    "paper": "" if record["paper"] is None else f"{record['paper']:g}",
-                    "ours": record.get("reason") or _text(record),
-                    **({"verdict": record["verdict"]} if self.judge and kind != "shown" else {}),
-                    **{name: _text(other) for name, other in record["beside"].items()},
-                }
-                rows[f"{record['statement']}, {record['unit']} ({record['source']})"] = row
-        return pd.DataFrame.from_dict(rows, orient="index").fillna("")
+    def table(self, kind: str) -> Any:
+        """The claims of one kind, as a table to read."""
+        rows = [
+            {
+                "claim": f"{record['statement']}, {record['unit']} ({record['source']})",
+                "paper": "" if record["paper"] is None else f"{record['paper']:g}",
+                "ours": record.get("reason") or _text(record),
+                "verdict": record["verdict"],
+                **{name: _text(other) for name, other in record["beside"].items()},
+            }
+            for record in self.records(kind)
+        ]
+        return pd.DataFrame(rows).dropna(axis="columns", how="all").fillna("").style.hide()
 
 
 def _numbers(estimate: Estimate) -> dict[str, float | None]:

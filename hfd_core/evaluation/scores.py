@@ -19,19 +19,22 @@ RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its 95% interval. It prints as ``91.2 (89.0 to 93.1)``."""
+    """A value and its 95% interval.
+
+    It prints as ``91.2 (89.0 to 93.1)``, and with the format ``%`` as ``91.2% (89.0 to 93.1)``.
+    """
 
     value: float
     low: float
     high: float
 
     def __format__(self, spec: str) -> str:
-        spec = spec or ".1f"
+        spec, sign = (".1f", "%") if spec == "%" else (spec or ".1f", "")
         if np.isnan(self.value):
             return "undefined"
         if np.isnan(self.low):
-            return f"{self.value:{spec}}"
-        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+            return f"{self.value:{spec}}{sign}"
+        return f"{self.value:{spec}}{sign} ({self.low:{spec}} to {self.high:{spec}})"
 
     def __str__(self) -> str:
         return format(self)

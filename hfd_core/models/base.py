@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from hfd_core import checks
-from hfd_core.models.backend import load_keras, seeded
+from hfd_core.fingerprint import fingerprint
+from hfd_core.models.backend import compiled_twin, copy_variables, load_keras, seeded
 from hfd_core.models.scaling import ChannelScaler
 from hfd_core.progress import progress
 from hfd_core.signals.windows import window_view
@@ -44,7 +45,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     random_state: int | None = None
 
     def body(self, x: Any, layers: Any) -> Any:
-        """Map a tensor (batch, time, channel) to (batch, feature). ``layers`` is Keras's."""
+        """Map a tensor (batch, time, channel) to (batch, feature). ``layers`` is Keras's.
+
+        The layers must follow from the subclass's own parameters and the shape of ``x`` alone.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define body(x, layers)")
 
     def build(self, length: int, channels: int, classes: int) -> Any:
@@ -73,15 +77,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y must hold at least two classes, got {classes.tolist()}")
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
+        sizes = view.shape[2], view.shape[3], len(classes)
+        recipe = NetworkClassifier().get_params()
+        shaping = {name: value for name, value in self.get_params().items() if name not in recipe}
+        architecture = fingerprint(type(self), shaping, sizes)
         with seeded(seed):
-            network = self.build(view.shape[2], view.shape[3], len(classes))
-            history = self._train(network, scaler, view, targets, np.random.default_rng(seed))
-        self.scaler_, self.classes_, self.network_, self.history_ = (
-            scaler,
-            classes,
-            network,
-            history,
-        )
+            network = self.build(*sizes)
+        with compiled_twin(network, architecture) as twin:
+            self.history_ = self._train(twin, scaler, view, targets, np.random.default_rng(seed))
+            copy_variables(twin, network)
+        self.scaler_, self.classes_ = scaler, classes
+        self.network_, self.architecture_ = network, architecture
         return self
 
     def _windows(self, values: np.ndarray) -> np.ndarray:
@@ -96,16 +102,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         targets: np.ndarray,
         rng: np.random.Generator,
     ) -> list[float]:
-        keras = load_keras()
         count = view.shape[0] * view.shape[1]
         steps = ceil(count / self.batch_size)
-        rate = keras.optimizers.schedules.ExponentialDecay(
-            float(self.learning_rate), steps, float(self.decay), staircase=True
-        )
-        optimizer = keras.optimizers.Adam(rate)
-        network.compile(optimizer, "sparse_categorical_crossentropy", jit_compile=True)
+        optimizer = network.optimizer
         history = []
         for epoch in progress(range(self.epochs), self.epochs, "training"):
+            optimizer.learning_rate = self.learning_rate * self.decay**epoch
             losses = []
             for batch in self._batches(rng.permutation(count)):
                 run, window = np.divmod(batch, view.shape[1])
@@ -138,10 +140,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         runs, per_run, length, _ = view.shape
         if length != self.network_.input_shape[1]:
             raise ValueError(f"X must have {self.network_.input_shape[1]} samples, got {length}")
-        batches = [
-            self.network_.predict_on_batch(self.scaler_.transform(view[np.divmod(batch, per_run)]))
-            for batch in self._batches(np.arange(runs * per_run))
-        ]
+        with compiled_twin(self.network_, self.architecture_) as twin:
+            batches = [
+                twin.predict_on_batch(self.scaler_.transform(view[np.divmod(batch, per_run)]))
+                for batch in self._batches(np.arange(runs * per_run))
+            ]
         return np.concatenate(batches)[: runs * per_run].reshape(runs, per_run, -1)
 
     def predict_windows(self, X: ArrayLike) -> np.ndarray:

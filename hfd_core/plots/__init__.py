@@ -2,13 +2,20 @@
 
 from hfd_core.plots.network import network
 from hfd_core.plots.schematic import schematic
-from hfd_core.plots.scores import confusion_matrices, loss_curves, score_curves, score_dots
+from hfd_core.plots.scores import (
+    confusion_matrices,
+    heat_table,
+    loss_curves,
+    score_curves,
+    score_dots,
+)
 from hfd_core.plots.signals import signals
 from hfd_core.plots.style import colors, legend, panels, pretty, show
 
 __all__ = [
     "colors",
     "confusion_matrices",
+    "heat_table",
     "legend",
     "loss_curves",
     "network",

@@ -1,9 +1,10 @@
 """Figures of an experiment's results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hfd_core.plots.style import GREY, INK, MARKERS, colors, legend, panels, pretty
@@ -58,6 +59,25 @@ def score_curves(scores: pd.DataFrame, xlabel: str, hue: str = "method") -> Figu
     return figure
 
 
+def _cells(ax: Axes, table: pd.DataFrame, top: float, text: Callable[[float], str]) -> None:
+    ax.imshow(table, cmap="Blues", vmin=0, vmax=top, aspect="auto")
+    for (i, j), value in np.ndenumerate(table.to_numpy()):
+        color = "white" if value > 0.55 * top else INK
+        ax.text(j, i, text(value), ha="center", va="center", color=color)
+    columns = [pretty(name) for name in table.columns]
+    ax.set_xticks(range(len(columns)), columns, rotation=35, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(table)), [pretty(name) for name in table.index])
+    ax.grid(False)
+
+
+def heat_table(table: pd.DataFrame, title: str, top: float) -> Figure:
+    """A table of positive numbers, each shaded from white at zero to dark at ``top``."""
+    figure, [[ax]] = panels(height=1.3 + 0.35 * len(table))
+    _cells(ax, table, top, "{:.1f}".format)
+    ax.set_title(title)
+    return figure
+
+
 def confusion_matrices(matrices: Mapping[str, pd.DataFrame], columns: int = 2) -> Figure:
     """Titled confusion matrices, each row in per cent of its true class."""
     rows = -(-len(matrices) // columns)
@@ -65,16 +85,9 @@ def confusion_matrices(matrices: Mapping[str, pd.DataFrame], columns: int = 2) -
     order = next(iter(matrices.values())).index
     for ax, (title, counts) in zip(axes.flat, matrices.items(), strict=False):
         counts = counts.reindex(index=order, columns=order, fill_value=0)
-        shares = 100 * counts.div(counts.sum(axis=1), axis=0).fillna(0).to_numpy()
-        ax.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
-        for (i, j), share in np.ndenumerate(shares):
-            text = "·" if share == 0 else "<1" if share < 0.5 else f"{share:.0f}"
-            ax.text(j, i, text, ha="center", va="center", color="white" if share > 55 else INK)
-        names = [pretty(name) for name in order]
-        ax.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
-        ax.set_yticks(range(len(names)), names)
+        shares = 100 * counts.div(counts.sum(axis=1), axis=0).fillna(0)
+        _cells(ax, shares, 100, lambda x: "·" if x == 0 else "<1" if x < 0.5 else f"{x:.0f}")
         ax.set_title(title, fontsize=10)
-        ax.grid(False)
     figure.supxlabel("diagnosis (% of the true state)", fontsize=10)
     figure.supylabel("true state", fontsize=10)
     return figure

@@ -26,6 +26,5 @@ def signals(runs: xr.DataArray, columns: int = 1, row_height: float = 1.6) -> Fi
         ax.remove()
     for ax in axes[-1]:
         ax.set_xlabel("time (s)")
-    figure.align_ylabels()
     legend(figure)
     return figure

@@ -24,6 +24,7 @@ STATE_COLORS = {
     "air": SKY,
     "weak_relief": ORANGE,
 }
+_FIXED = STATE_COLORS | {"green": GREEN, "yellow": ORANGE, "blue": BLUE}
 WIDTH = 8.0  # inches: the width of the page's text
 DPI = 150
 
@@ -34,11 +35,11 @@ def pretty(name: Any) -> str:
 
 
 def colors(names: Iterable[Any]) -> dict[Any, str]:
-    """A colour for each name. A hydraulic state has the same one in every figure."""
+    """A colour for each name. A hydraulic state or supply has the same one in every figure."""
     unique = list(dict.fromkeys(names))
-    taken = [STATE_COLORS[name] for name in unique if name in STATE_COLORS]
+    taken = [_FIXED[name] for name in unique if name in _FIXED]
     free = cycle([color for color in PALETTE if color not in taken])
-    return {name: STATE_COLORS.get(name) or next(free) for name in unique}
+    return {name: _FIXED.get(name) or next(free) for name in unique}
 
 
 def panels(

@@ -1,0 +1,30 @@
+# The targets hold no logic; book/manual/install.md gives the same steps without make.
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+READY := .venv/installed
+
+.PHONY: book read publish lab test
+
+book: $(READY)
+	$(BIN)/hfd book
+
+read: $(READY)
+	$(BIN)/hfd book --no-execute
+
+publish: $(READY)
+	$(BIN)/hfd publish $(CHAPTER)
+
+lab: $(READY)
+	$(BIN)/jupyter-lab book
+
+test: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -c "open('$@', 'w')"

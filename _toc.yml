@@ -1,0 +1,19 @@
+format: jb-book
+root: book/intro
+parts:
+  - caption: Foundations
+    chapters:
+      - file: book/foundations/hydraulic_system
+      - file: book/foundations/fair_evaluation
+  - caption: Papers
+    chapters:
+      - file: book/papers/multichannel_cnn
+  - caption: Manual
+    chapters:
+      - file: book/manual/install
+      - file: book/manual/commands
+      - file: book/manual/library
+      - file: book/manual/data
+      - file: book/manual/chapters
+      - file: book/manual/speed
+      - file: book/manual/api

@@ -1,0 +1,546 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # A multichannel CNN for the landing gear
+#
+# Shen and Zhao ([2022](https://doi.org/10.3390/act11070182)) feed three raw pressures into a small
+# convolutional network, and name the fault in a landing-gear circuit 98.2% of the time. With two
+# pressure differences added, they reach 99.4%. Their simulation is not public, so we rebuild the
+# network and test their claims on [our open model](../foundations/hydraulic_system.ipynb) of the
+# same circuit, and on a real test rig. Table and figure numbers are the paper's.
+
+# %% tags=["parameters"]
+profile = "quick"  # "quick" or "full"
+seed = 0
+zema_rate = 1  # samples per second from the test rig; the publisher's files hold up to 100
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+from IPython.display import display
+
+from hfd_core import plots
+from hfd_core.book import Chapter, say
+from hfd_core.datasets import load_zema
+from hfd_core.evaluation import Task, confusion, difference, mean, run_experiment, score
+from hfd_core.methods import make_method
+from hfd_core.models import MultichannelCNN
+from hfd_core.signals import add_sensor_noise, windows
+from hfd_core.simulators import hydraulic
+from hfd_core.splits import Grouped, Shuffled
+
+chapter = Chapter("multichannel_cnn", profile)
+claims = chapter.claims
+
+# %% [markdown]
+# ## What we found
+
+# %% tags=["remove-input"]
+chapter.findings_here()
+
+# %% [markdown]
+# ## The problem
+#
+# A run lasts 18 s. The servo valve opens at 2 s and the cylinder lifts the gear; the valve shuts at
+# 8 s, reverses from 10 to 16 s, and shuts again. Three sensors read the pressure at 100 Hz: at the
+# pump, after the filter, and on the piston side of the cylinder. From any 6 s of those, we must say
+# whether the circuit is healthy or has one of five faults.
+#
+# Two faults show plainly when all else is held equal. A leak makes the pump deliver more oil, and
+# its pressure sags as its flow rises (the paper's Fig. 5).
+
+# %%
+pair = {"healthy": hydraulic.Condition(), "pump_leak": hydraulic.Condition(pump_leak_mm=1.5)}
+plots.show(
+    plots.signals(hydraulic.run("landing-gear", pair)),
+    """A 1.5 mm leak lowers both supply pressures by about 3 bar throughout. At the cylinder,
+    whose pressure swings through 200 bar, the two runs can hardly be told apart.""",
+)
+
+# %% [markdown]
+# A blocked filter shows best in the *difference* between two sensors (Fig. 6). That gives the paper
+# its second idea: compute such differences and hand them to the network as further channels.
+
+# %%
+pair = {"healthy": hydraulic.Condition(), "filter_blockage": hydraulic.Condition(filter_mm=3.5)}
+runs = hydraulic.run("landing-gear", pair)
+drop = runs.sel(channel=["pump_pressure"]) - runs.sel(channel="filter_pressure", drop=True)
+plots.show(
+    plots.signals(drop.assign_coords(channel=["drop over the filter"]), row_height=2),
+    "The blockage multiplies the pressure drop over the filter, but only while oil flows.",
+)
+
+# %% [markdown]
+# ### The data
+#
+# In service all else is not equal. Each of our runs draws its own load, oil temperature, pump
+# setting, command size and timing. We call that scatter the **nuisance**. The sensors are 350 bar
+# transducers, accurate to 0.25%, with uniform and Gaussian noise as in the paper. All of this was
+# fixed before any training.
+#
+# The paper's test sets suggest about 3,500 windows, half of them healthy. We get as many from 500
+# runs, with a 6 s window starting every 2 s.
+
+# %%
+STATES = hydraulic.SCENARIOS["landing-gear"].states
+
+
+def recorded(runs_per_fault, seed, **options):
+    """Noisy runs, half of them healthy."""
+    counts = dict.fromkeys(STATES, runs_per_fault) | {"healthy": 5 * runs_per_fault}
+    return add_sensor_noise(hydraulic.simulate("landing-gear", counts, seed, **options), seed=seed)
+
+
+def cut(runs):
+    return windows(runs, length=600, stride=200)
+
+
+size = chapter.pick(quick=15, full=50)
+runs = recorded(size, seed)
+data = cut(runs)
+say(f"""{len(runs)} runs give {len(data):,} windows. The fault acts on the circuit in
+    {runs.observable.mean():.0%} of the runs, so none is left out as unobservable.""")
+
+# %%
+plots.show(
+    plots.signals(runs[runs.label.isin(["healthy", "pump_leak"])][:10, :, ::2]),
+    """What the network is given: five healthy and five leaking runs, with nuisance and noise.
+    Large leaks stand out. Small ones lie among healthy pumps that happen to be set low.""",
+)
+
+# %% [markdown]
+# ## The method
+#
+# A convolution slides $F$ short templates $K$ along the window. Each template spans all $C$
+# channels, so a single number can weigh one sensor against another. This is the paper's "sensor
+# fusion":
+#
+# $$
+# h_{i,f} = \max\Bigl(0,\; b_f + \sum_{c=1}^{C} \sum_{p=0}^{P-1} K_{p,c,f}\; x_{s i + p,\,c}\Bigr)
+# $$
+#
+# Here $x_{t,c}$ is channel $c$ at sample $t$, $P$ is the template's length, $s$ its step and $b_f$
+# a bias. Max pooling then keeps the larger of each two neighbours, $\max(h_{2i,f},\,h_{2i+1,f})$.
+# The first convolution has $P = 100$ (one second) and $s = 5$; the second has $P = 20$ and $s = 2$.
+# Two dense layers and a softmax turn the result into six probabilities.
+
+# %%
+plots.show(
+    plots.network(MultichannelCNN().build(length=600, channels=3, classes=6)),
+    "Version 1 of the network, with each layer's output as samples × channels.",
+)
+
+# %% [markdown]
+# **Version 1** takes the three pressures. **Version 2** also takes pump minus filter and filter
+# minus cylinder. A convolution could form those differences itself, so they add no information.
+# What they add is scale: each channel is standardised with the training set's mean and spread,
+# which magnifies a small difference between two large signals.
+#
+# Training follows Table 5: Adam at a rate of 0.001, times 0.9 after each of 20 epochs, in batches
+# of 128, with a dropout of 0.4. These are the defaults of `MultichannelCNN`.
+#
+# ## The paper's experiments
+#
+# The paper trains on 80% of its windows and tests on the rest. We read that as a random split, in
+# which a test window can overlap a training window of the same run. So we do everything twice: with
+# **random windows**, to imitate the paper, and **by run**, which is what a new aircraft would see.
+# Five folds make five 80/20 splits, and the whole is repeated with three seeds. Brackets hold 95%
+# intervals; [Fair evaluation](../foundations/fair_evaluation.ipynb) explains them.
+#
+# ### Accuracy (Tables 3, 4 and 6)
+#
+# The rivals are the paper's five, and one of ours that takes a fraction of a second to train:
+# `segment-trees` averages the five channels of version 2 over 30 stretches, and gives those means
+# to extra trees. All networks train by the same recipe, and no method is tuned.
+
+# %%
+RANDOM, BY_RUN = "random windows", "by run"
+splits = {RANDOM: Shuffled(folds=5), BY_RUN: Grouped(folds=5)}
+max_folds = chapter.pick(quick=1, full=5)
+seeds = range(seed, seed + chapter.pick(quick=1, full=3))
+
+rivals = ["cnn-2d", "mlp", "svm", "knn", "lstm"]
+papers_methods = ["cnn-v1", "cnn-v2", *rivals]
+main = run_experiment(
+    methods={name: make_method(name) for name in [*papers_methods, "segment-trees"]},
+    conditions={name: Task(data, split, max_folds=max_folds) for name, split in splits.items()},
+    seeds=seeds,
+)
+main.table("accuracy")
+
+# %%
+reported = {name: claims.paper(f"{name}-accuracy") for name in papers_methods}
+plots.show(
+    plots.score_dots(main.scores("accuracy"), paper=reported),
+    "CAPTION",
+)
+
+# %% [markdown]
+# Half of the windows are healthy, so always answering "healthy" scores 50%. **Balanced accuracy**,
+# the mean of the six recalls, gives that answer one in six.
+
+# %%
+main.table("balanced_accuracy")
+
+# %% [markdown]
+# ### Which faults are missed
+
+# %%
+matrices = {}
+for version in ["cnn-v1", "cnn-v2"]:
+    matrices[f"{version}, paper"] = pd.DataFrame(
+        claims.reported["confusion"][version], STATES, STATES
+    )
+for split in splits:
+    for version in ["cnn-v1", "cnn-v2"]:
+        matrices[f"{version}, {split}"] = confusion(main.of(version, split))
+plots.show(
+    plots.confusion_matrices(matrices),
+    "CAPTION",
+)
+
+# %% [markdown]
+# **Recall** is the share of a state's windows that are found. **Precision** is the share of the
+# windows given a diagnosis that deserve it.
+
+# %%
+rates = {}
+for title, counts in matrices.items():
+    hits = pd.Series(np.diag(counts), counts.index)
+    rates["recall, %", title] = 100 * hits / counts.sum(axis="columns")
+    rates["precision, %", title] = 100 * hits / counts.sum(axis="index")
+rates = pd.DataFrame(rates).loc[list(STATES), ["recall, %", "precision, %"]]
+rates.rename(index=plots.pretty).T.style.format(precision=0, na_rep="never named")
+
+# %% [markdown]
+# ### Training, time and size (Table 6 and Fig. 8)
+
+# %%
+plots.show(
+    plots.loss_curves(main.fits[main.fits.condition == RANDOM]),
+    "CAPTION",
+)
+
+# %%
+costs = {"train_accuracy": "training accuracy, %", "seconds": "time, s", "megabytes": "size, MB"}
+table = {}
+for column, title in costs.items():
+    ids = {name: f"{name}-{column.replace('_', '-')}" for name in papers_methods}
+    table[title, "paper"] = {name: claims.paper(claim) for name, claim in ids.items()}
+    table[title, "ours"] = main.fits[main.fits.condition == RANDOM].groupby("method")[column].mean()
+pd.DataFrame(table).loc[main.fits.method.unique()].style.format(precision=1, na_rep="")
+
+# %% [markdown]
+# Our sizes are of the saved model: a network's weights, or the windows that the SVM and k-NN keep.
+# The paper's CNN sizes seem to include Adam's state, which triples them.
+#
+# ### One sensor or three (Fig. 7)
+#
+# Here the network of version 1 gets one pressure at a time, with one seed.
+
+# %%
+sensors = ["pump", "filter", "cylinder"]
+sensor_splits = chapter.pick(quick=[BY_RUN], full=[RANDOM, BY_RUN])
+single = run_experiment(
+    {"cnn-v1": make_method("cnn-v1")},
+    {
+        f"{sensor}, {split}": Task(
+            data.sel(channel=[f"{sensor}_pressure"]), splits[split], max_folds=max_folds
+        )
+        for sensor in sensors
+        for split in sensor_splits
+    },
+    [seed],
+)
+
+
+def given(sensor, split):
+    """The predictions from one sensor, or from all three."""
+    if sensor == "all three":
+        return main.where(f"seed == {seed}").of("cnn-v1", split)
+    return single.of("cnn-v1", f"{sensor}, {split}")
+
+
+pd.DataFrame(
+    {
+        f"{plots.pretty(metric)}, {split}": {
+            s: str(score(given(s, split), metric)) for s in [*sensors, "all three"]
+        }
+        for metric in ["accuracy", "balanced_accuracy"]
+        for split in sensor_splits
+    }
+)
+
+# %%
+recalls = pd.DataFrame(
+    {"state": state, "sensor": sensor, "metric": "recall"}
+    | vars(score(given(sensor, BY_RUN), "recall", state))
+    for state in STATES
+    for sensor in [*sensors, "all three"]
+)
+plots.show(
+    plots.score_dots(recalls, rows="state", hue="sensor"),
+    "CAPTION",
+)
+
+# %% [markdown]
+# ## What we add
+#
+# Why do we get so much less than the paper? From here on we follow version 2, beside the trees. The
+# simulator can make new runs at will, so we now train on all our runs and test on new ones.
+#
+# ### How much do runs differ?
+#
+# The paper does not say that its runs differ in load, temperature or settings. Ours do, by an
+# amount that we chose. So we scale that amount.
+
+# %%
+pair = {name: make_method(name) for name in ["cnn-v2", "segment-trees"]}
+test_size = chapter.pick(quick=15, full=100)
+
+
+def new_runs(size=size, cut=cut, **options):
+    """Train on one set of runs, and test on others that are drawn in the same way."""
+    train, test = recorded(size, seed, **options), recorded(test_size, seed + 1, **options)
+    return Task(cut(train), test=cut(test))
+
+
+spreads = chapter.pick(quick=[0.5, 1, 2], full=[0, 0.5, 1, 2])
+scatter = run_experiment(pair, {spread: new_runs(spread=spread) for spread in spreads}, seeds)
+plots.show(
+    plots.score_curves(scatter.scores(), "spread of the nuisance (1 is our standard)"),
+    "CAPTION",
+)
+
+# %% [markdown]
+# The pump's size is another choice of ours. It feeds one cylinder; one that fed a whole aircraft
+# would droop less for the same leak.
+
+# %%
+large_pump = hydraulic.Circuit(engine_pump=hydraulic.Pump(displacement=30e-6))
+pumps = run_experiment(pair, {"large pump": new_runs(circuit=large_pump)}, seeds)
+say(f"""Version 2's recall of pump leaks is {scatter.score("cnn-v2", 1, "recall", "pump_leak"):%} with
+    our pump, and {pumps.score("cnn-v2", "large pump", "recall", "pump_leak"):%} with one three times
+    its size.""")
+
+# %% [markdown]
+# ### Could the split explain it?
+#
+# The paper gives neither its number of runs nor its stride. The same number of windows could come
+# from a tenth of the runs, with a window every 0.2 s. Neighbours are then near twins.
+
+# %%
+dense = windows(recorded(max(size // 10, 2), seed), length=600, stride=20)
+crowded = run_experiment(
+    pair,
+    {
+        RANDOM: Task(dense, Shuffled(), max_folds=1),
+        "new runs": Task(dense, test=cut(recorded(test_size, seed + 1))),
+    },
+    seeds,
+)
+crowded.table()
+
+# %% [markdown]
+# ### What does help?
+#
+# We try three things in turn: training five times as long, simulating five times as many runs, and
+# then showing the methods whole runs instead of windows. A second baseline joins in: linear
+# discriminant analysis (LDA) on the same means that the trees get.
+
+# %%
+more = chapter.pick(quick=2, full=5)
+longer = make_method("cnn-v2", epochs=20 * more, decay=0.9 ** (1 / more))
+patience = run_experiment({"cnn-v2": longer}, {"longer training": new_runs()}, seeds)
+levers = run_experiment(
+    pair | {"segment-lda": make_method("segment-lda")},
+    {
+        "as before": new_runs(),
+        "more runs": new_runs(more * size),
+        "more runs, seen whole": new_runs(more * size, cut=lambda runs: runs),
+    },
+    seeds,
+)
+tried = pd.concat([levers.scores(), patience.scores()]).iloc[[0, 1, 2, -1, *range(3, 9)]]
+plots.show(plots.score_dots(tried, rows="condition", hue="method"), "CAPTION")
+
+# %% [markdown]
+# ### How small a fault can it find?
+#
+# The network trains on the published faults, as before. We test it on faults of every severity,
+# from the edge of the healthy range upward.
+
+# %%
+graded = hydraulic.simulate(
+    "landing-gear", 3 * test_size, seed + 2, states=STATES[1:], severity=(0, 1)
+)
+sweep = run_experiment(
+    {"cnn-v2": make_method("cnn-v2")},
+    {"graded": Task(data, test=cut(add_sensor_noise(graded, seed=seed + 2)))},
+    seeds,
+)
+banded = sweep.predictions.assign(band=lambda rows: (rows.severity // 0.2 + 0.5) * 0.2)
+curves = pd.DataFrame(
+    {"fault": fault, "condition": band, "metric": "recall"} | vars(score(rows))
+    for (fault, band), rows in banded.groupby(["label", "band"])
+)
+plots.show(
+    plots.score_curves(
+        curves, "severity (0: the edge of healthy, 1: the worst published)", hue="fault"
+    ),
+    "CAPTION",
+)
+
+# %% [markdown]
+# ### On a real rig
+#
+# The ZeMA test rig ([Helwig, Pignanelli and Schütze 2015](https://doi.org/10.1109/I2MTC.2015.7151267);
+# [data](https://doi.org/10.24432/C5CW21) under CC BY 4.0) ran 2,205 cycles of 60 s, with three
+# levels of pump leakage and four states of a switching valve. We give the networks its first three
+# pressures, PS1 to PS3, as one-second means. Sixty samples are too few for the paper's kernels, so
+# both are 10 long here, with a step of 1; the dense layers keep their sizes.
+#
+# The rig held its other settings for blocks of cycles, so the fair split holds out whole blocks.
+# Most cycles in which it had not yet settled have no leak, which a model could exploit; so we also
+# use the settled cycles alone. The baseline is LDA on all samples.
+
+# %%
+rig = chapter.measured(load_zema, ["PS1", "PS2", "PS3"], "pump", zema_rate)
+
+# %%
+if rig is not None:
+    targets = {
+        "pump leak": rig,
+        "pump leak, settled": rig.isel(run=rig.settled),
+        "valve": rig.assign_coords(label=rig.valve),
+    }
+    short = {"kernels": (10 * zema_rate, 10), "strides": (zema_rate, 1)}
+    measured = run_experiment(
+        {name: make_method(name, **short) for name in ["cnn-v1", "cnn-v2"]}
+        | {"lda": make_method("lda")},
+        {
+            f"{target}: {name}": Task(targets[target], split, max_folds=max_folds)
+            for target in chapter.pick(quick=["pump leak"], full=targets)
+            for name, split in {"random": Shuffled(), "by block": Grouped()}.items()
+        },
+        seeds,
+    )
+    display(measured.table().T)
+
+# %% [markdown]
+# ## The paper's claims
+#
+# Verdicts follow [the rules of this book](../foundations/fair_evaluation.ipynb#the-rules-of-this-book).
+# **Orderings** come first. Each row is a difference that the paper says is positive. Accuracies are
+# compared by run, with the random split beside them.
+
+# %% tags=["hide-input"]
+simulated = "simulated landing gear"
+
+
+def record_ordering(claim, gap, shown=splits):
+    """``gap`` gives the difference for a split."""
+    beside = {split: gap(split) for split in shown if split != BY_RUN}
+    claims.record(claim, gap(BY_RUN), data=simulated, split=BY_RUN, beside=beside)
+
+
+def final_loss(name, split):
+    return np.array([loss[-1] for loss in main.fits_of(name, split).loss])
+
+
+# Figs 5 and 6: each faulty run against a healthy one, averaged over the run.
+pump, after_filter = (runs.sel(channel=f"{s}_pressure").mean("time").values for s in sensors[:2])
+for claim, fault, effect in [
+    ("leak-lowers-pressure", "pump_leak", -pump),
+    ("blockage-raises-drop", "filter_blockage", pump - after_filter),
+]:
+    gaps = effect[runs.label == fault] - effect[runs.label == "healthy"][:size]
+    claims.record(claim, mean(gaps), data=simulated, split="all runs")
+
+for claim, better, worse in [
+    ("v2-beats-v1", "cnn-v2", "cnn-v1"),
+    *((f"v1-beats-{rival}", "cnn-v1", rival) for rival in rivals),
+]:
+    record_ordering(claim, lambda s: difference(main.of(better, s), main.of(worse, s)))
+for sensor in sensors:
+    record_ordering(
+        f"fusion-beats-{sensor}",
+        lambda s: difference(given("all three", s), given(sensor, s)),
+        sensor_splits,
+    )
+for part in ["filter", "valve"]:
+    record_ordering(
+        f"pump-sensor-misses-{part}",
+        lambda s: difference(given("all three", s), given("pump", s), "recall", f"{part}_blockage"),
+        sensor_splits,
+    )
+for name in ["cnn-2d", "mlp"]:
+    record_ordering(
+        f"{name}-loss-higher", lambda s: mean(final_loss(name, s) - final_loss("cnn-v1", s))
+    )
+claims.table("ordering")
+
+# %% [markdown]
+# **Values** are compared like with like, on random windows, with the split by run beside them.
+
+
+# %% tags=["hide-input"]
+def record_value(claim, value, shown=splits):
+    """``value`` gives the estimate for a split. The first split gets the verdict."""
+    first, *others = shown
+    beside = {split: value(split) for split in others}
+    claims.record(claim, value(first), data=simulated, split=first, beside=beside)
+
+
+for name in papers_methods:
+    record_value(f"{name}-accuracy", lambda s: main.score(name, s))
+    record_value(
+        f"{name}-train-accuracy", lambda s: mean(main.fits_of(name, s).train_accuracy, 0, 100)
+    )
+    for cost in ["seconds", "megabytes"]:
+        record_value(f"{name}-{cost}", lambda s: mean(main.fits_of(name, s)[cost], 0), [RANDOM])
+record_value(
+    "pump-sensor-finds-leaks",
+    lambda s: score(given("pump", s), "recall", "pump_leak"),
+    sensor_splits,
+)
+claims.table("value")
+
+# %% [markdown]
+# ## Where we differ from the paper
+#
+# | what | the paper | here | why |
+# |---|---|---|---|
+# | circuit | an AMESim model | our open model | Theirs is not public, and most of its parameters are not given. |
+# | runs differ in | the fault parameters | those, and the nuisance | Real runs do. |
+# | pump leak | 1–2 mm in Table 2, 0.8 mm in the text | 1–2 mm | The table gives the ranges for every fault. |
+# | timeline | "opened" twice | out, then back | A cylinder that has run to its stop can only come back. |
+# | noise | uniform and Gaussian, size not given | 0.44 bar rms | Two sigma is 0.25% of a 350 bar sensor. |
+# | data | not given; test sets of 690 and 720 windows | 3,500 windows of 500 runs | That gives test sets of 700, half healthy. |
+# | split | 80/20, not described | random and by run, five folds, three seeds | We cannot tell which they used. |
+# | widths | only in a figure, which we did not have | 64 and 64 filters; 512 and 64 units | They match the sizes in Table 6: 0.4 million weights, and 64 first filters. |
+# | decay | "lr × 0.9/epoch" | × 0.9 each epoch | Dividing by the epoch's number would end learning within a few epochs. |
+# | scaling | "normalised" | by the training set's mean and spread | Scaling each window alone would erase the pressure level. |
+# | rivals | named, without sizes | MLP of 256 and 64; 2-D CNN of 16 and 32 filters; LSTM of 128 units, reading 0.3 s a step; SVM with $C = 1$; five neighbours | Ordinary choices, not tuned. |
+# | "precision" in Table 6 and Fig. 7 | one word for both | accuracy, and recall for single faults | Table 6's figures are the accuracies of Tables 3 and 4. |
+# | v1's accuracy | 98.2, though Table 3 adds up to 98.1 | compared with 98.2 | It is the figure that the paper quotes. |
+#
+# ## About this run
+
+# %% tags=["remove-input"]
+experiments = [main, single, scatter, pumps, crowded, patience, levers, sweep]
+chapter.finish([], experiments + ([] if rig is None else [measured]))
