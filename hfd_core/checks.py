@@ -40,3 +40,16 @@ def names(what: str, values: str | Iterable[str]) -> list[str]:
     if not listed or len(set(listed)) < len(listed):
         raise ValueError(f"{what} must hold at least one name and none twice, got {listed!r}")
     return listed
+
+
+def instance(name: str, value: Any, kind: Any, wanted: str = "") -> None:
+    """Refuse a value of another type."""
+    if not isinstance(value, kind):
+        wanted = wanted or f"a {kind.__name__}"
+        raise ValueError(f"{name} must be {wanted}, got {type(value).__name__}")
+
+
+def sizes(name: str, values: Any) -> list[int]:
+    """Return one whole number for each layer."""
+    instance(name, values, Iterable, "a sequence such as (64, 64)")
+    return [whole(f"each of {name}", value) for value in values]

@@ -18,14 +18,15 @@ def book_root(*, shipped: bool = False) -> Path:
     package = Path(__file__).resolve().parent
     nearby = [] if shipped else [Path.cwd(), *Path.cwd().parents]
     for folder in [*nearby, package / "_sources", package.parent]:
-        if (folder / "_toc.yml").is_file() and (folder / "data" / "claims").is_dir():
+        if (folder / "_toc.yml").is_file() and (folder / "book").is_dir():
             return folder
     raise FileNotFoundError(f"the book's sources are missing from {package}; reinstall the package")
 
 
 def cache_root() -> Path:
     """The folder that ``HFD_CACHE`` names, or else ``hfd`` in the user's cache."""
-    return Path(os.environ.get("HFD_CACHE") or platformdirs.user_cache_dir("hfd", False))
+    folder = os.environ.get("HFD_CACHE") or platformdirs.user_cache_dir("hfd", False)
+    return Path(folder).expanduser()
 
 
 @contextmanager

@@ -11,7 +11,14 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from hfd_core import checks
-from hfd_core.models import ChannelScaler, FoldedLSTM, ImageCNN, MultichannelCNN, Perceptron
+from hfd_core.models import (
+    ChannelScaler,
+    FoldedLSTM,
+    ImageCNN,
+    MultichannelCNN,
+    Perceptron,
+    SameChannels,
+)
 from hfd_core.signals.features import flatten, segment_means, with_differences
 
 Step = FunctionTransformer
@@ -46,4 +53,4 @@ def make_method(name: str, **settings: Any) -> Pipeline:
     checks.one_of("method", name, METHODS)
     steps = METHODS[name]()
     steps[-1].set_params(**settings)
-    return make_pipeline(*steps)
+    return make_pipeline(SameChannels(), *steps)

@@ -72,6 +72,11 @@ def as_signals(X: ArrayLike) -> np.ndarray:
     return values
 
 
+def generator(name: str) -> np.random.Generator:
+    """Random numbers that belong to a name, so that a run does not depend on its batch."""
+    return np.random.default_rng(int.from_bytes(name.encode(), "little"))
+
+
 def describe(runs: xr.DataArray) -> pd.DataFrame:
     """A table with a row for each run: its label, group and conditions."""
     columns = {name: c.values for name, c in runs.coords.items() if c.dims == ("run",)}

@@ -101,9 +101,11 @@ def test_many_writers_at_once_leave_one_whole_entry(own_cache):
 
 
 def test_simulations_can_be_cached(own_cache):
-    first, second = (cached(hydraulic.simulate)("landing-gear", 1) for _ in range(2))
-    assert first.identical(second)
-    assert len(list(own_cache.rglob("*.pickle"))) == 1
+    first = cached(hydraulic.simulate)("landing-gear", 1)
+    (entry,) = own_cache.rglob("*.pickle")
+    written = entry.stat().st_mtime_ns
+    assert cached(hydraulic.simulate)("landing-gear", 1).identical(first)
+    assert [path.stat().st_mtime_ns for path in own_cache.rglob("*.pickle")] == [written]
 
 
 def test_edits_to_the_core_reach_the_keys_and_the_compiled_kernel(tmp_path):

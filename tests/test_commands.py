@@ -1,5 +1,5 @@
 import json
-import shutil
+import os
 import subprocess
 import sys
 import zipfile
@@ -127,6 +127,32 @@ def test_run_passes_parameters_and_fills_in_the_findings(course):
     assert "small run" in summary
     assert "Noisy is False, and the ratio is 3." in summary
     assert not Path("book/toy.ipynb").exists()
+    assert "add --force" in hfd("run", "toy", "--out", "_build/runs/toy.ipynb").output
+
+
+def test_relative_folders_are_those_of_the_command_line(course, monkeypatch):
+    monkeypatch.setenv("HFD_DATA", "rigs")
+    check = "import os; assert os.path.isdir(os.environ['HFD_DATA'])\n"
+    Path("book/toy.py").write_text(TOY + check, encoding="utf-8")
+    Path("rigs").mkdir()
+    assert hfd("run", "toy").exit_code == 0
+
+
+def test_edits_in_the_notebook_alone_are_not_ignored_or_replaced(course):
+    edited = read_notebook(Path("book/toy.py"))
+    edited.cells[-1].source = "my_work = 1"
+    nbformat.write(edited, "book/toy.ipynb")
+    os.utime("book/toy.py", (0, 0))
+    for command in ("run toy", "book", "publish"):
+        assert "jupytext --sync" in hfd(*command.split()).output
+    assert b"my_work" in Path("book/toy.ipynb").read_bytes()
+
+
+def test_a_broken_table_of_contents_and_a_dead_kernel_are_named(course):
+    Path("book/toy.py").write_text(TOY + "import os; os._exit(1)\n", encoding="utf-8")
+    assert "the kernel of the chapter toy died" in hfd("run", "toy").output
+    Path("_toc.yml").write_bytes(b"root: a\n  file: b\n")
+    assert "_toc.yml is not valid YAML" in hfd("book").output
 
 
 def test_a_failing_cell_stops_the_build_with_its_chapter_and_error(course):
@@ -160,7 +186,10 @@ def test_publish_then_read_offline(course):
 
 def test_a_notebook_runs_alone_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(ROOT / "book" / "foundations" / "hydraulic_system.ipynb", "mine.ipynb")
+    notebook = read_notebook(ROOT / "book" / "foundations" / "hydraulic_system.ipynb")
+    needs_claims = "Chapter('multichannel_cnn', profile).claims.paper('cnn-v1-accuracy')"
+    notebook.cells.append(nbformat.v4.new_code_cell(needs_claims))
+    nbformat.write(notebook, "mine.ipynb")
     assert hfd("run", "mine.ipynb", "--out", "done.ipynb").exit_code == 0
     assert "Profile `quick`" in Path("done.ipynb").read_text(encoding="utf-8")
 

@@ -106,6 +106,7 @@ def test_bad_experiments_are_named(tones):
     for task, message in [
         (Task(tones, test=tones[:4]), "share no group"),
         (Task(tones[:30], test=tones[30:, :, ::-1]), "same times and channels"),
+        (tones, "must be a Task"),
         (Task(tones[:6]), "at least 5 values of 'group', got 3"),
         (Task(tones, Grouped(by="rig")), "unknown coordinate 'rig'; choose from label, group"),
     ]:

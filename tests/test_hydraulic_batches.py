@@ -104,7 +104,11 @@ def test_own_scenario_with_events_closer_than_the_valves_travel():
         ({"runs_per_state": 0}, "runs_per_state .* got 0"),
         ({"runs_per_state": 10**12}, "at most 1,000,000,000"),
         ({"seed": -1}, "seed .* got -1"),
-        ({"circuit": Circuit(cylinder=Cylinder(mass=-1))}, r"cylinder.mass .* \(0, inf\), got -1"),
+        ({"circuit": Circuit(cylinder=Cylinder(mass=-1))}, r"cylinder.mass .* got -1"),
+        ({"circuit": Circuit(cylinder=Cylinder(load=30))}, "SI units: 25 kN is 25000.* got 30"),
+        ({"circuit": Circuit(engine_pump=Pump(setting=3000))}, "engine_pump.setting .in SI"),
+        ({"circuit": Circuit(engine_pump=Pump(speed=5000))}, "engine_pump.speed .in SI"),
+        ({"circuit": Cylinder()}, "circuit must be a Circuit"),
         ({"circuit": Circuit(cylinder=Cylinder(rod=0.1))}, "cylinder.rod must be below"),
         ({"circuit": Circuit(cylinder=Pump())}, "cylinder must be a Cylinder"),
     ],
@@ -133,3 +137,11 @@ def test_bad_scenarios_are_named(arguments, message):
 def test_an_unphysical_condition_is_named():
     with pytest.raises(ValueError, match=r"air_percent .* got 120"):
         hydraulic.run("landing-gear", {"foam": Condition(air_percent=120)})
+    with pytest.raises(ValueError, match="conditions must be a dict"):
+        hydraulic.run("landing-gear", Condition())
+
+
+def test_events_may_come_from_an_iterator_and_meet_a_ramps_end():
+    events = zip(np.arange(1, 20) / 10, [0.8, 0.4] * 10, strict=False)
+    runs = hydraulic.simulate(Scenario(2, events, channels=["position"]), {"healthy": 100})
+    assert (runs[:, -1] > 50).all()

@@ -13,6 +13,7 @@ from hfd_core.methods import METHODS, make_method
 from hfd_core.models import ChannelScaler, MultichannelCNN, NetworkClassifier
 from hfd_core.models.backend import load_keras, seeded
 from hfd_core.models.blocks import strided_convolution
+from hfd_core.runs import make_runs
 from hfd_core.signals import windows
 
 SMALL = {"filters": (8,), "kernels": (8,), "strides": (2,), "dense": (16,), "dropout": 0.1}
@@ -142,6 +143,7 @@ def test_divergence_is_an_error(tones):
         ({"window": 65}, "fit the runs' 64 samples, got 65"),
         ({"kernels": (100,)}, "do not fit 64 samples"),
         ({"kernels": (8, 8)}, "equally long"),
+        ({"filters": 8}, "filters must be a sequence"),
         ({"strides": (0,)}, "each of strides .* got 0"),
     ],
 )
@@ -181,13 +183,17 @@ def test_scaler_uses_the_training_set_and_survives_a_constant_channel(tones):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_every_method_learns(name):
+def test_every_method_learns_and_refuses_swapped_channels(name):
     rng = np.random.default_rng(0)
     y = np.arange(96) % 2
-    X = rng.standard_normal((96, 600, 3)) + y[:, None, None]
+    values = rng.standard_normal((96, 600, 3)) + y[:, None, None]
+    X = make_runs(values, rate=100, units=dict.fromkeys("abc", "bar"), label=y, group=range(96))
     network = isinstance(make_method(name)[-1], NetworkClassifier)
     settings = {"epochs": 3, "batch_size": 16, "random_state": 0} if network else {}
-    assert make_method(name, **settings).fit(X[:64], y[:64]).score(X[64:], y[64:]) > 0.9
+    model = make_method(name, **settings).fit(X[:64], y[:64])
+    assert model.score(X[64:], y[64:]) > 0.9
+    with pytest.raises(ValueError, match="must have the channels"):
+        model.predict(X[..., ::-1])
 
 
 def test_unknown_method_or_setting():

@@ -44,17 +44,30 @@ def test_intervals_cover_the_truth_when_errors_cluster_in_groups(groups):
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
-def test_seeds_that_disagree_widen_the_interval():
-    group = np.arange(1000)
-    table = pd.concat(outcomes(group < n, group, seed) for seed, n in enumerate([500, 700, 900]))
-    found = score(table)
-    assert found.low < 58 < 82 < found.high
+def test_with_a_large_test_set_the_interval_is_students_over_the_seeds():
+    group = np.arange(2000)
+    table = pd.concat(outcomes(group < n, group, s) for s, n in enumerate([1000, 1200, 1400]))
+    expected = stats.ttest_1samp([50, 60, 70], 0).confidence_interval()
+    assert (score(table).low, score(table).high) == pytest.approx(expected, abs=0.2)
 
 
-def test_a_perfect_score_keeps_wilsons_doubt():
-    found = score(outcomes([True] * 20, range(20)))
+def test_the_luck_of_three_seeds_seldom_gives_a_verdict():
+    rng, group = np.random.default_rng(0), np.arange(200)
+
+    def equal_method():
+        return pd.concat(
+            outcomes(rng.random(200) < rng.normal(0.7, 0.08), group, s) for s in range(3)
+        )
+
+    verdicts = [judge_ordering(difference(equal_method(), equal_method())) for _ in range(100)]
+    assert verdicts.count("inconclusive") >= 93
+
+
+def test_a_perfect_score_keeps_wilsons_doubt_about_its_groups():
+    found = score(outcomes([True] * 140, np.arange(140) // 7))
+    expected = stats.binomtest(20, 20).proportion_ci(method="wilson").low
     assert (found.value, found.high) == (100, 100)
-    assert found.low == pytest.approx(100 * 20 / (20 + 1.96**2), abs=0.01)
+    assert found.low == pytest.approx(100 * expected, abs=0.01)
 
 
 def test_pairing_finds_a_gap_that_separate_intervals_hide():

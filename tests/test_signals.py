@@ -35,6 +35,13 @@ def test_noise_depends_on_the_seed_alone_and_leaves_the_input(tones, add):
     assert tones.identical(before)
 
 
+@pytest.mark.parametrize("add", [add_sensor_noise, lambda runs: add_noise(runs, 30)])
+def test_no_two_runs_share_their_noise_even_with_one_seed(tones, add):
+    flat = tones * 0 + 100
+    noise = np.concatenate([add(flat[:30]), add(flat[30:])]).reshape(60, -1)
+    assert np.abs(np.corrcoef(noise) - np.eye(60)).max() < 0.5
+
+
 @pytest.mark.parametrize(("length", "stride"), [(64, None), (10, None), (20, 7), (1, 1), (5, 30)])
 def test_windows_are_slices_that_keep_their_runs_coordinates(tones, length, stride):
     cut = windows(tones, length, stride)

@@ -238,9 +238,11 @@ if rig is not None:
 # ## Intervals
 #
 # The same dependence shrinks error bars. Ten thousand windows from a hundred runs are not ten
-# thousand trials. So we resample whole **groups** (runs, or the rig's blocks) and whole seeds, 2,000
-# times, and take the middle 95% of the scores. With few groups that range is widened as Student's
-# $t$ would widen it.
+# thousand trials. So we resample whole **groups** (runs, or the rig's blocks) 2,000 times, and take
+# the middle 95% of the scores. With few groups we widen that range, as Student's $t$ would. If every
+# group has a perfect score, resampling finds no doubt at all, and we use Wilson's interval for that
+# many groups. Training has its luck too, so we add Student's interval over the **seeds**, in
+# quadrature.
 
 # %%
 held_out = by_stride[densest].of("trees", "by run")

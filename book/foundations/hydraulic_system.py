@@ -63,7 +63,7 @@ plots.show(
 )
 
 # %% [markdown]
-# Follow the oil up the green side. The **pump** draws from the reservoir and varies its own stroke
+# Follow the oil up the green side. The **pump** draws from the reservoir and varies its displacement
 # to hold the pressure. A **check valve** stops oil from running back, and a **filter** cleans it.
 # The line after the filter is the **manifold**. On it sit an **accumulator**, a bottle of nitrogen
 # that gives oil when the pump falls behind, and a **relief valve**, which spills oil if the pressure
@@ -95,14 +95,18 @@ plots.show(
 #
 # The bulk modulus $\beta$ is the liquid's stiffness, and $\beta_e$ that of liquid and bubbles
 # together. The bubbles fill a share $\phi$ of the volume, which by Boyle's law shrinks as the
-# absolute pressure $p$ rises. (The code counts every flow as liquid at atmospheric pressure, which
-# adds a density ratio to this equation and conserves the oil exactly.)
+# absolute pressure $p$ rises. An air content $\phi_0$ is quoted at atmospheric pressure, so
+# $\phi \approx \phi_0\, p_\text{atm} / p$. (The code counts every flow as liquid at atmospheric
+# pressure. That conserves the oil exactly, and lets the liquid stiffen by 1% under full pressure.)
+# Warm oil is lighter, softer and thinner, so each run's temperature sets $\rho$, $\beta$ and the
+# leakage to the aircraft's other users.
 
 # %%
 gauge = np.linspace(0, 210, 200)
 figure, [[ax]] = plots.panels(height=2.8)
 for air, style in [(0.2, "-"), (5, "--"), (15, ":")]:
-    oil = laws.oil_at(hydraulic.Fluid(), 40.0, float(air))
+    oil = laws.oil_at(hydraulic.Fluid(), temperature_c=40.0, air_percent=float(air))
+    # The bulk modulus is the liquid in a unit volume, over its slope with pressure.
     content, slope = np.transpose([laws.liquid_content(p * BAR + ATMOSPHERE, oil) for p in gauge])
     state = "healthy" if air < 1 else "air"
     color = plots.colors([state])[state]
@@ -112,8 +116,8 @@ plots.legend(figure)
 plots.show(figure, "Air makes the oil spongy at low pressure, and matters less as it is squeezed.")
 
 # %% [markdown]
-# **Pumps.** A pump of displacement $D$ at speed $n$ delivers $Q = \alpha D n$. Its compensator moves
-# the stroke $\alpha$, between 0 and 1, with a lag $\tau$:
+# **Pumps.** A pump of displacement $D$ at speed $n$ delivers $Q = \alpha D n$. A small
+# regulator, the compensator, sets the fraction $\alpha$ of full displacement, with a lag $\tau$:
 #
 # $$
 # \tau\,\dot\alpha = \operatorname{clip}\Bigl(\frac{p_\text{set} - p_p}{\Delta p_\text{droop}},\,0,\,1\Bigr) - \alpha
@@ -122,26 +126,28 @@ plots.show(figure, "Air makes the oil spongy at low pressure, and matters less a
 # So the pump's pressure $p_p$ *droops* below its setting in proportion to the flow. That droop is
 # the only way for a pressure sensor to see a leak in the pump.
 #
-# **Accumulator and relief valve.** Above its precharge, the accumulator's gas obeys
-# $p V_\text{gas}^{1.4} = \text{constant}$; below, it holds no oil. The relief valve is an orifice
-# that opens in proportion to the pressure beyond its *cracking* pressure.
+# **Accumulator and relief valve.** The accumulator is filled with gas to its *precharge*, and holds
+# no oil below that pressure. Above it, the gas obeys $p V_\text{gas}^{1.4} = \text{constant}$. The
+# relief valve is an orifice that opens in proportion to the pressure beyond its *cracking* pressure.
 #
-# **Piston.** The pressures $p_A$ and $p_B$ act on the areas $A_A$ and $A_B$, against the gear's
-# weight, friction and the end stops:
+# **Piston.** The piston at position $x$ moves the gear, of effective mass $m$. The pressures $p_A$
+# and $p_B$ act on the areas $A_A$ and $A_B$, against the gear's weight, dry friction, viscous
+# friction $b$ and the end stops:
 #
 # $$
 # m\,\ddot x = p_A A_A - p_B A_B - F_\text{load} - F_\text{dry}\operatorname{sign}\dot x - b\,\dot x + F_\text{stop}
 # $$
 #
-# A worn seal lets the flow $k\,(p_A - p_B)$ past the piston.
+# A worn seal lets the flow $k\,(p_A - p_B)$ past the piston, where $k$ is its leakage coefficient.
 #
 # **Transfer unit.** Once green and yellow differ by more than a threshold, the higher one drives a
 # motor, whose shaft drives a pump in the lower one. The flow grows with the excess.
 #
 # ## Parameters
 #
-# The papers give the speeds, the pressures and the accumulator. The rest is ours: round values that
-# are usual for such parts, fixed before any classifier was trained.
+# Shen and Zhao give the speeds, the pressures and the accumulator, in Table 1 of both their papers.
+# The rest is ours: round values that are usual for such parts, fixed before any classifier was
+# trained. *Stall* is the force at full supply pressure, 104 kN.
 
 # %% tags=["hide-input"]
 table = hydraulic.parameter_table()
@@ -161,17 +167,18 @@ table[~repeated].map(
 # 16 s. Otherwise it is shut.
 
 # %%
-channels = hydraulic.SCENARIOS["noise-study"].channels  # all eight sensors
+channels = list(hydraulic.SENSORS)[:8]  # three pressures, three flows, position and speed
 healthy = hydraulic.run("landing-gear", channels=channels)
 plots.show(
     plots.signals(healthy, columns=2, row_height=1.35),
     """One healthy cycle. While the piston moves, the supply pressure droops by a few bar. When it
-    meets its stop, the flow ends and the cylinder fills to the supply pressure.""",
+    meets its stop, the flow falls to a trickle of leakage. Cylinder pressure and flow are those
+    of side A.""",
 )
 
 # %% [markdown]
-# Why does the cylinder pressure *rise* at 16 s, when the valve shuts? The rod side is trapped at
-# full pressure, and even a healthy seal lets it seep across the piston until both sides are equal.
+# Why does the cylinder pressure sag at 8 s and *rise* at 16 s, when the valve shuts? One side is
+# trapped at full pressure, and even a healthy seal lets oil seep across until both sides are equal.
 #
 # ## The faults
 #
@@ -209,30 +216,34 @@ for ax, (fault, channel) in zip(axes.flat, telling.items(), strict=True):
     }
     runs = hydraulic.run("landing-gear", conditions, channels=[channel])
     palette = plots.colors(["healthy", fault])
-    for run, style, state in zip(runs, ["-", "--", "-"], ["healthy", fault, fault], strict=True):
-        ax.plot(run.time, run, style, color=palette[state], linewidth=1.3)
+    ax.plot(runs.time, runs[0], color=palette["healthy"], linewidth=2.5, alpha=0.5)
+    ax.plot(runs.time, runs[1], "--", runs.time, runs[2], "-", color=palette[fault], linewidth=1.3)
     ax.set(title=plots.pretty(fault), ylabel=f"{plots.pretty(channel)}\n({runs.unit.item()})")
 for ax in axes[-1]:
     ax.set_xlabel("time (s)")
 plots.show(
     figure,
-    """Each fault in a channel that shows it: healthy in black, the mildest published fault dashed,
-    and the worst solid.""",
+    """Each fault in a channel that shows it: healthy as the broad grey line, the mildest
+    published fault dashed, and the worst solid.""",
 )
 
 # %% [markdown]
-# - A **pump leak** adds to the pump's flow, and so to its droop. At its worst the pump runs out of
-#   stroke while the gear rises, and the accumulator has to help.
+# - A **pump leak** makes the pump displace more oil, so it droops further. At its worst the pump
+#   reaches full displacement while the gear rises, and the accumulator has to help.
 # - A **blocked filter** costs pressure only while oil flows. The accumulator rounds the corners.
 # - A **cylinder leak** keeps oil flowing after the piston has reached its stop.
-# - A **blocked valve** slows the piston a little, in both directions.
-# - **Air** leaves the steady levels alone. It shows when the oil is compressed or expands.
-# - A **weak relief spring** spills most of the pump's flow, or does nothing whatever. We return to
-#   that below.
+# - A **blocked valve** slows the piston a little. The blockage narrows a port in series with the
+#   valve's own opening, and even at 3 mm the port is the wider of the two.
+# - **Air** leaves a steady stroke alone. It shows as the lift starts, and whenever the valve shuts
+#   and traps the oil.
+# - A **weak relief spring** at its worst spills most of the pump's flow. At its mildest it does
+#   nothing, and the dashed line lies on the healthy one. We return to that below.
 #
 # ## Losing an engine
 #
-# The fault studies use green alone. The other two supplies are there for emergencies.
+# The fault studies use green alone. The other two supplies matter when an engine fails. Its pump
+# then runs down over 3 s. With both engines gone, the electric pumps lose their generators too, and
+# a small windmill, the **ram air turbine**, swings out into the airstream.
 
 # %%
 one_out, both_out = hydraulic.run("engine-out")[0], hydraulic.run("both-engines-out")[0]
@@ -249,7 +260,7 @@ plots.show(
     figure,
     """Left: green sinks until the transfer unit catches it, and still lifts the gear at 25 s.
     Right: green and yellow live on their accumulators and collapse when those are empty, while the
-    ram air turbine, dropped at 10 s, holds blue.""",
+    ram air turbine, deployed at 10 s, holds blue.""",
 )
 
 # %% [markdown]
@@ -268,14 +279,17 @@ pd.DataFrame(
 # %% [markdown]
 # ### A fault that does nothing
 #
+# Here we use the 2023 paper's scenario, `noise-study`: two cycles in 50 s.
+#
 # A weak spring lowers the relief valve's cracking pressure from 3400 psi to between 2600 and 3300.
 # But the pump holds only 3000 psi. The simulator records whether the valve ever opened, and marks
 # the run as `observable` only if it did.
 
 # %%
-count = chapter.pick(quick=100, full=1000)
+count = chapter.pick(quick=100, full=1000)  # the quick profile simulates fewer runs
 weak = hydraulic.simulate("noise-study", {"weak_relief": count}, seed, channels=["pump_flow"])
-about = describe(weak).assign(flow=weak.mean("time").values.ravel())
+about = describe(weak)  # a table with a row for each run
+about["flow"] = weak.mean("time").values.ravel()
 
 figure, [[ax]] = plots.panels(height=2.8)
 palette = plots.colors(["weak_relief", "healthy"])
@@ -293,10 +307,11 @@ plots.show(figure, "Above the pump's own pressure, a weak spring changes nothing
 hidden = 1 - about.observable.mean()
 ceiling = 100 * (1 - hidden / 6)
 say(f"""The valve stays shut in {hidden:.0%} of {count:,} runs. That is to be expected, since 3/7 of
-    the published range lies above 3000 psi. Those runs *are* healthy runs, as far as any sensor can tell. With six
-    equally common states, no method can then average more than about **{ceiling:.0f}%**. The 2023
-    paper reports 98.25% on those states, so the pressure in its circuit must have gone above the
-    3000 psi that it states. We keep the published range, and leave such runs out of verdicts.""")
+    the published range lies above 3000 psi. Those runs *are* healthy runs, as far as any sensor can tell. The 2023
+    paper has six equally common states: healthy, and every fault but the blocked valve. In our
+    model no method can average more than about **{ceiling:.0f}%** on those. The paper reports 98.25%,
+    so its circuit or its data must differ from ours; perhaps its pressure overshoots 3000 psi. We
+    keep the published range, and leave such runs out when we judge a paper's claim.""")
 
 # %% [markdown]
 # ### Faults that hide in the nuisance
@@ -310,8 +325,9 @@ say(f"""The valve stays shut in {hidden:.0%} of {count:,} runs. That is to be ex
 # d = \max_t \frac{|\mu_f - \mu_h|}{\sqrt{(\sigma_f^2 + \sigma_h^2)/2}}
 # $$
 #
-# For bell-shaped scatter, one threshold is right about 69% of the time at $d = 1$, 84% at 2 and 98%
-# at 4.
+# For two bell curves of equal width, one threshold is right 69% of the time at $d = 1$, 84% at 2 and
+# 98% at 4. Note that $\sigma_f$ includes the scatter from mild to severe, so $d$ understates a fault
+# with a wide range, such as the weak spring.
 
 
 # %%
@@ -321,7 +337,7 @@ def separation(spread):
     runs = hydraulic.simulate(
         "landing-gear", count, seed, states=states, channels=channels, spread=spread
     )
-    means = add_noise(runs, snr_db=40, seed=seed).coarsen(time=50).mean()
+    means = add_noise(runs, snr_db=40, seed=seed).coarsen(time=50).mean()  # 50 samples: 0.5 s
     by_state = means.isel(run=means.observable).groupby("label")
     mu, variance = by_state.mean(), by_state.var()
     d = abs(mu - mu.sel(label="healthy")) / np.sqrt((variance + variance.sel(label="healthy")) / 2)
@@ -340,8 +356,8 @@ plots.show(
 # %% [markdown]
 # The pump leak does not show in the flows, because the meter sits after the leak. It shows only as
 # a droop, and a droop looks like a pump that is set a little low. A blocked valve slows the piston,
-# but so does a heavier load or a smaller command. Telling those apart takes several readings
-# together, which is what a classifier is for.
+# but so does a smaller command, and during the lift so does a heavier load. Telling those apart takes
+# several readings together, which is what a classifier is for.
 #
 # The size of the nuisance is our choice, and it sets how hard the task is. Here is each fault's best
 # channel with half and with double the nuisance.
@@ -385,11 +401,12 @@ hang = hydraulic.Scenario(
     valve=[(1, 0.8), (3, 0)],  # (time in s, opening from -1 to 1)
     channels=["position", "cylinder_pressure"],
 )
-runs = hydraulic.simulate(hang, runs_per_state=4, seed=seed, states=["healthy", "cylinder_leak"])
+twins = {"healthy": hydraulic.Condition(), "cylinder_leak": hydraulic.with_faults(cylinder_leak=1)}
+runs = hydraulic.run(hang, twins)
 plots.show(
     plots.signals(runs),
-    """With the valve shut, the gear bounces on the trapped oil. A leaking seal evens out the two
-    sides sooner. The pressure then rises, because only the rod's area is left to carry the load.""",
+    """When the valve shuts, the pressure rings briefly. It then climbs as the two sides even out,
+    until the rod's area alone carries the load. A leak gets there sooner, and the gear sinks faster.""",
 )
 
 # %% [markdown]
@@ -402,10 +419,10 @@ faint = best[1].nsmallest(2)
 chapter.finish([
     f"""A handful of laws give all three supplies and six faults. Our solver agrees with SciPy's to
     {1e6 * error:.0f} millionths of each signal's range.""",
-    f"""With one engine out, the transfer unit holds green at {green:.0f} psi. With both out, the
+    f"""With one engine out, the transfer unit holds green at {green:.0f} psi at rest. With both out, the
     turbine holds blue at {blue:.0f} psi.""",
     f"""{hidden:.0%} of the runs with a weak relief spring cannot be told from healthy ones, because
-    the valve never opens. That caps six-state accuracy near {ceiling:.0f}%.""",
+    the valve never opens. On the 2023 paper's six states, that caps accuracy near {ceiling:.0f}%.""",
     f"""Of the faults that do act, the {faint.index[0]} and the {faint.index[1]} are the faintest:
     {faint.iloc[0]:.1f} and {faint.iloc[1]:.1f} standard deviations from healthy, in their best
     channels.""",

@@ -1,6 +1,7 @@
 """Executing chapters with papermill, and publishing the full profile."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -8,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import papermill
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, from_dict
 from traitlets.config import Config
 
 from hfd_core import checks
 from hfd_core.book import parameters
 from hfd_core.book.chapter import PROFILES, RESULTS_KEY
-from hfd_core.book.sources import code_hash, read_notebook, write_notebook
+from hfd_core.book.sources import code_hash, read_source, write_notebook
 from hfd_core.files import atomic
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -26,7 +28,7 @@ class ChapterError(RuntimeError):
 
 def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) -> NotebookNode:
     """Run a chapter in a new kernel. Returns it with its outputs, less logs and progress bars."""
-    notebook = read_notebook(source)
+    notebook = read_source(source)
     try:
         chosen = parameters.resolve(notebook, {"profile": profile, **(given or {})})
     except (ValueError, SyntaxError) as error:
@@ -34,6 +36,9 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
     checks.one_of("profile", chosen["profile"], PROFILES)
     metadata = from_dict({**notebook.metadata, "kernelspec": KERNEL})
     notebook.metadata = from_dict(metadata)
+    for name in ("HFD_DATA", "HFD_CACHE"):  # the kernel starts in the chapter's folder
+        if os.environ.get(name):
+            os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
     try:
         notebook = papermill.execute_notebook(
             notebook,
@@ -48,6 +53,11 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
         raise ChapterError(
             f"the chapter {source.stem} failed in this cell:\n\n{error.source}\n\n"
             f"{error.ename}: {error.evalue}"
+        ) from error
+    except DeadKernelError as error:
+        raise ChapterError(
+            f"the kernel of the chapter {source.stem} died, perhaps for lack of memory; "
+            "run it again to resume from the cache"
         ) from error
 
     # Papermill's notes hold times and paths, which would change the file on every run.

@@ -31,7 +31,11 @@ def chapters(root: Path) -> dict[str, Path]:
     A name that is already taken gets its folder in front, as in ``exercises/fair_evaluation``.
     """
     found: dict[str, Path] = {}
-    for name in _listed_files(yaml.safe_load((root / "_toc.yml").read_bytes())):
+    try:
+        contents = yaml.safe_load((root / "_toc.yml").read_bytes())
+    except yaml.YAMLError as error:
+        raise ValueError(f"{root / '_toc.yml'} is not valid YAML: {error}") from None
+    for name in _listed_files(contents):
         source = (root / name).with_suffix(".py")
         if source.is_file():
             taken = source.stem in found
@@ -55,6 +59,22 @@ def read_notebook(path: Path) -> NotebookNode:
         return jupytext.reads(path.read_text(encoding="utf-8-sig"), fmt=path.suffix)
     except ValueError as error:
         raise ValueError(f"{path} cannot be read as a notebook in UTF-8: {error}") from None
+
+
+def cells(notebook: NotebookNode) -> list[tuple[str, str, list[str] | None]]:
+    """What the two files of a pair have in common."""
+    return [(cell.cell_type, cell.source, cell.metadata.get("tags")) for cell in notebook.cells]
+
+
+def read_source(source: Path) -> NotebookNode:
+    """A chapter to execute. Edits that only its notebook has are neither ignored nor replaced."""
+    notebook, twin = read_notebook(source), source.with_suffix(".ipynb")
+    newer = twin.is_file() and twin.stat().st_mtime > source.stat().st_mtime
+    if newer and cells(read_notebook(twin)) != cells(notebook):
+        raise ValueError(
+            f'{twin.name} has edits that {source.name} lacks; run `jupytext --sync "{twin}"`'
+        )
+    return notebook
 
 
 def write_notebook(notebook: NotebookNode, path: Path) -> None:

@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 
 Profile = Annotated[str, typer.Option(help="quick (minutes) or full (the published sizes).")]
+Force = Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")]
 
 
 @contextmanager
@@ -28,10 +29,6 @@ def _plain_errors() -> Iterator[None]:
     except (ValueError, OSError, RuntimeError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
-
-
-def _is_packaged(root: Path) -> bool:
-    return root.is_relative_to(Path(__file__).resolve().parents[1])
 
 
 def _workspace() -> Path:
@@ -65,6 +62,7 @@ def run(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: _build/runs/CHAPTER.ipynb.")] = None,
+    force: Force = False,
 ) -> None:
     """Execute one chapter into a new notebook."""
     from hfd_core.book.execute import execute
@@ -72,12 +70,13 @@ def run(
 
     with _plain_errors():
         source = find_chapter(chapter)
+        force = force or out is None
         out = out or _workspace() / "_build" / "runs" / f"{source.stem}.ipynb"
         checks.one_of("ending for --out", out.suffix, [".ipynb"])
         sources = [source, *chapters(book_root()).values()]
         if out.resolve() in [path.with_suffix(".ipynb") for path in sources] and out.exists():
             raise ValueError(f"--out must not replace a chapter's own notebook, got {out}")
-        _check_writable(out)
+        _check_writable(out, force)
         notebook = execute(source, profile, dict(parameter or ()))
         notebook.metadata.pop("jupytext", None)  # a copy has no .py twin
         write_notebook(notebook, out)
@@ -93,10 +92,8 @@ def publish(
 
     with _plain_errors():
         root = book_root()
-        if _is_packaged(root):
-            raise ValueError(
-                "publish needs your own copy of the book; run `hfd init DIR` and go there"
-            )
+        if root != _workspace():
+            raise ValueError("publish must run inside a copy of the book; `hfd init DIR` makes one")
         known = sources.chapters(root)
         for name in known if chapter is None else [chapter]:
             checks.one_of("chapter", name, known)
@@ -124,7 +121,7 @@ def simulate(
         int, typer.Option(help="Runs of each of the scenario's states.")
     ] = 10,
     seed: Annotated[int, typer.Option(help="Of all random draws.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Simulate labelled runs, without sensor noise, and save them."""
     from hfd_core.runs import FORMATS, save_runs
@@ -133,16 +130,16 @@ def simulate(
     with _plain_errors():
         checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
         checks.one_of("scenario", scenario, hydraulic.SCENARIOS)
-        if out.exists() and not force:
-            raise FileExistsError(f"{out} exists; add --force to replace it")
-        _check_writable(out)
+        _check_writable(out, force)
         runs = hydraulic.simulate(scenario, runs_per_state, seed)
         save_runs(runs, out)
         typer.echo("Wrote {} runs of {} samples and {} channels to ".format(*runs.shape) + str(out))
 
 
-def _check_writable(file: Path) -> None:
+def _check_writable(file: Path, force: bool) -> None:
     """Fail before the work rather than after it."""
     folder = next(parent for parent in file.resolve().parents if parent.exists())
     if file.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise OSError(f"--out must be a file in a folder that you can write to, got {file}")
+    if file.exists() and not force:
+        raise FileExistsError(f"{file} exists; add --force to replace it")

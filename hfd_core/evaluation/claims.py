@@ -84,6 +84,7 @@ class Claims:
             "verdict": verdict,
             "data": data,
             "split": split,
+            "own_data": own_data,
             "beside": {name: _numbers(other) for name, other in (beside or {}).items()},
         }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,12 @@ def run_experiment(
         conditions: A name and a :class:`Task` for each.
         seeds: Three or more give an interval that includes the luck of training.
     """
+    checks.instance("methods", methods, Mapping, "a dict of names and classifiers")
+    checks.instance("conditions", conditions, Mapping, "a dict of names and tasks")
+    for name, task in conditions.items():
+        checks.instance("a condition's name", name, str | Real, "text or a number")
+        checks.instance(f"the condition {name!r}", task, Task, "a Task, such as Task(runs)")
+    checks.instance("seeds", seeds, Iterable, "a sequence such as range(3)")
     seeds = [checks.whole("each seed", seed, 0) for seed in seeds]
     if not (methods and conditions and seeds) or len(set(seeds)) < len(seeds):
         raise ValueError("an experiment needs a method, a condition, and seeds that all differ")

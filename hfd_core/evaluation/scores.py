@@ -1,15 +1,15 @@
-"""Scores in per cent, with 95% intervals from resampling whole groups and seeds.
+"""Scores in per cent, with 95% intervals from whole groups and from seeds.
 
 Predictions are a table with the columns ``label``, ``predicted``, ``group`` and ``seed``.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse, stats
+from scipy import stats
 
 from hfd_core import checks
 
@@ -66,32 +66,47 @@ def chance(predictions: pd.DataFrame, metric: str = "accuracy") -> float:
 
 def score(predictions: pd.DataFrame, metric: str = "accuracy", label: Any = None) -> Estimate:
     """One method's score in one condition. Recall and precision need a ``label``."""
-    (values,) = _resampled([predictions], metric, label)
-    found = _interval(values, predictions.group.nunique())
+    ((resampled, by_seed),) = _resampled([predictions], metric, label)
+    cases = _cases(predictions, metric, label)
+    found = _interval(resampled, cases.group.nunique(), _seed_reach(by_seed))
     if np.isnan(found.low):
         return found
-    # Resampling finds no doubt in a perfect score, so never claim more than independent cases give.
-    column = {"recall": "label", "precision": "predicted"}.get(metric)
-    cases = predictions[predictions[column] == label] if column else predictions
+    # Resampling is too sure of rare errors, so never claim more than independent cases would give.
     count = cases.example.nunique() if "example" in cases else len(cases)
-    exact = stats.binomtest(round(found.value / 100 * count), count).proportion_ci(method="wilson")
-    return Estimate(found.value, min(found.low, 100 * exact.low), max(found.high, 100 * exact.high))
+    floor = stats.binomtest(round(found.value / 100 * count), count).proportion_ci(method="wilson")
+    low, high = np.clip(
+        [min(found.low, 100 * floor.low), max(found.high, 100 * floor.high)], 0, 100
+    )
+    return Estimate(found.value, float(low), float(high))
 
 
 def difference(
     first: pd.DataFrame, second: pd.DataFrame, metric: str = "accuracy", label: Any = None
 ) -> Estimate:
     """The first score minus the second, in points, paired on the groups and seeds they share."""
-    a, b = _resampled([first, second], metric, label)
-    return _interval(a - b, min(first.group.nunique(), second.group.nunique()))
+    (a, a_seeds), (b, b_seeds) = _resampled([first, second], metric, label)
+    if a_seeds.index.equals(b_seeds.index):
+        seed_reach = _seed_reach(a_seeds - b_seeds)
+    else:
+        seed_reach = np.hypot(_seed_reach(a_seeds), _seed_reach(b_seeds))
+    groups = min(_cases(table, metric, label).group.nunique() for table in (first, second))
+    return Estimate(*np.clip(astuple(_interval(a - b, groups, seed_reach)), -100, 100).tolist())
 
 
 def _labels(predictions: pd.DataFrame) -> pd.Index:
     return pd.Index(pd.unique(pd.concat([predictions.label, predictions.predicted])))
 
 
-def _resampled(tables: list[pd.DataFrame], metric: str, label: Any) -> list[np.ndarray]:
-    """For each table, the metric as observed and then in each of the same resamples."""
+def _cases(predictions: pd.DataFrame, metric: str, label: Any) -> pd.DataFrame:
+    """The rows that a metric counts."""
+    column = {"recall": "label", "precision": "predicted"}.get(metric)
+    return predictions[predictions[column] == label] if column else predictions
+
+
+def _resampled(
+    tables: list[pd.DataFrame], metric: str, label: Any
+) -> list[tuple[np.ndarray, pd.Series]]:
+    """For each table, the metric in each of the same resamples of groups, and for each seed."""
     checks.one_of("metric", metric, METRICS)
     for table in tables:
         mixed = [
@@ -103,29 +118,31 @@ def _resampled(tables: list[pd.DataFrame], metric: str, label: Any) -> list[np.n
                 + (f"more than one {mixed[0]}" if mixed else "none")
             )
     both = pd.concat(tables)
-    labels = _labels(both)
+    labels, groups = _labels(both), pd.Index(np.unique(both.group))
     checks.one_of(f"label for {metric}", label, labels if metric in METRICS[2:] else [None])
-    groups, seeds = (pd.Index(np.unique(both[name])) for name in ("group", "seed"))
-    rng = np.random.default_rng(0)
-    group_weights, seed_weights = _weights(rng, len(groups)), _weights(rng, len(seeds))
+    index = 0 if label is None else labels.get_loc(label)
 
-    k = len(labels)
+    def matrices(table: pd.DataFrame, column: str, values: pd.Index) -> np.ndarray:
+        """A confusion matrix for each value of a column."""
+        counts = np.zeros((len(values), len(labels), len(labels)))
+        true, named = labels.get_indexer(table.label), labels.get_indexer(table.predicted)
+        np.add.at(counts, (values.get_indexer(table[column]), true, named), 1)
+        return counts
+
+    weights = _weights(len(groups))
     scores = []
     for table in tables:
-        cell = labels.get_indexer(table.label) * k + labels.get_indexer(table.predicted)
-        position = groups.get_indexer(table.group), seeds.get_indexer(table.seed) * k * k + cell
-        counts = sparse.coo_array(
-            (np.ones(len(table)), position), (len(groups), len(seeds) * k * k)
-        )
-        by_seed = (group_weights @ counts.tocsc()).reshape(-1, len(seeds), k, k)
-        matrices = np.einsum("rs,rsij->rij", seed_weights, by_seed)
-        scores.append(_metric(matrices, metric, 0 if label is None else labels.get_loc(label)))
+        resampled = np.tensordot(weights, matrices(table, "group", groups), axes=1)
+        seeds = pd.Index(np.unique(table.seed))
+        by_seed = pd.Series(_metric(matrices(table, "seed", seeds), metric, index), seeds)
+        scores.append((_metric(resampled, metric, index), by_seed))
     return scores
 
 
-def _weights(rng: np.random.Generator, count: int) -> np.ndarray:
-    """How often each item is drawn in each resample. Row 0 is the sample itself."""
-    return np.vstack([np.ones(count), rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)])
+def _weights(groups: int) -> np.ndarray:
+    """How often each group is drawn in each resample. Row 0 is the sample itself."""
+    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES)
+    return np.vstack([np.ones(groups), draws])
 
 
 def _metric(matrices: np.ndarray, metric: str, index: int) -> np.ndarray:
@@ -139,10 +156,22 @@ def _metric(matrices: np.ndarray, metric: str, index: int) -> np.ndarray:
         return 100 * (hits / (true if metric == "recall" else named))[:, index]
 
 
-def _interval(values: np.ndarray, groups: int) -> Estimate:
-    if groups < 2 or np.isnan(values[0]):
-        return Estimate(float(values[0]), np.nan, np.nan)
+def _seed_reach(by_seed: pd.Series) -> float:
+    """Half of Student's interval over the seeds. One seed shows nothing of their scatter."""
+    if by_seed.count() < 2:
+        return 0.0
+    found = mean(by_seed.dropna())
+    return found.high - found.value
+
+
+def _interval(resampled: np.ndarray, groups: int, seed_reach: float) -> Estimate:
+    value = float(resampled[0])
+    if groups < 2 or np.isnan(value):
+        return Estimate(value, np.nan, np.nan)
     # Plain percentiles are too narrow with few groups; go as far out as Student's t would.
     tail = stats.norm.cdf(np.sqrt(groups / (groups - 1)) * stats.t.ppf(0.025, groups - 1))
-    low, high = np.nanquantile(values[1:], [tail, 1 - tail])
-    return Estimate(float(values[0]), float(low), float(high))
+    reach = np.abs(np.nanquantile(resampled[1:], [tail, 1 - tail]) - value)
+    if np.allclose(reach, 0):  # all groups agree: Wilson's doubt about the next one
+        reach += 100 * 1.96**2 / (groups + 1.96**2)
+    below, above = np.hypot(reach, seed_reach).tolist()
+    return Estimate(value, value - below, value + above)

@@ -3,7 +3,7 @@
 from hfd_core.models.base import NetworkClassifier
 from hfd_core.models.baselines import FoldedLSTM, ImageCNN, Perceptron
 from hfd_core.models.multichannel_cnn import MultichannelCNN
-from hfd_core.models.scaling import ChannelScaler
+from hfd_core.models.scaling import ChannelScaler, SameChannels
 
 __all__ = [
     "ChannelScaler",
@@ -12,4 +12,5 @@ __all__ = [
     "MultichannelCNN",
     "NetworkClassifier",
     "Perceptron",
+    "SameChannels",
 ]

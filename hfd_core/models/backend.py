@@ -1,6 +1,5 @@
 """Keras: imported on first use, seeded, and compiled once for each architecture."""
 
-import logging
 import os
 import random
 from collections.abc import Iterator
@@ -16,8 +15,9 @@ def load_keras() -> Any:
     """The ``keras`` module, without TensorFlow's notices."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import keras
+    import tensorflow  # named here so that its version enters the cache's keys
 
-    logging.getLogger("tensorflow").setLevel(logging.ERROR)  # it warns of every new compilation
+    tensorflow.get_logger().setLevel("ERROR")  # it warns of every new compilation
     return keras
 
 

@@ -39,8 +39,8 @@ class ImageCNN(NetworkClassifier):
 
     def body(self, x: Any, layers: Any) -> Any:
         x = layers.Reshape((self.rows, _fold(x, self.rows), x.shape[2]))(x)
-        for filters in self.filters:
-            x = layers.Conv2D(checks.whole("each of filters", filters), 3, activation="relu")(x)
+        for filters in checks.sizes("filters", self.filters):
+            x = layers.Conv2D(filters, 3, activation="relu")(x)
             x = layers.MaxPooling2D(2)(x)
         return dense_head(x, layers, self.dense, self.dropout)
 

@@ -25,7 +25,7 @@ def dense_head(x: Any, layers: Any, widths: Sequence[int], dropout: float) -> An
     if checks.number("dropout", dropout, 0, 1) == 1:
         raise ValueError(f"dropout must be below 1, got {dropout}")
     x = layers.Flatten()(x)
-    for width in widths:
-        x = layers.Dense(checks.whole("each dense width", width), activation="relu")(x)
+    for width in checks.sizes("dense", widths):
+        x = layers.Dense(width, activation="relu")(x)
         x = layers.Dropout(dropout)(x)
     return x

@@ -31,12 +31,11 @@ class MultichannelCNN(NetworkClassifier):
     dropout: float = 0.4
 
     def body(self, x: Any, layers: Any) -> Any:
-        sizes = {"filters": self.filters, "kernels": self.kernels, "strides": self.strides}
+        sizes = {n: checks.sizes(n, getattr(self, n)) for n in ("filters", "kernels", "strides")}
         if len({len(values) for values in sizes.values()}) > 1:
             raise ValueError(f"filters, kernels and strides must be equally long, got {sizes}")
         length = x.shape[1]
-        for pair in zip(*sizes.values(), strict=True):
-            filters, kernel, stride = map(checks.whole, (f"each of {n}" for n in sizes), pair)
+        for filters, kernel, stride in zip(*sizes.values(), strict=True):
             if x.shape[1] < kernel + stride:
                 raise ValueError(
                     f"kernels {self.kernels} with strides {self.strides} do not fit {length} "

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
 
-from hfd_core.plots.style import BLUE, GREEN, INK, ORANGE, STATE_COLORS, panels, pretty
+from hfd_core.plots.style import BLUE, GREEN, INK, ORANGE, panels, pretty
 
 Point = tuple[float, float]
 
@@ -54,8 +54,8 @@ class _Pen:
         self.label(x + reach, y - 0.02, name)
 
     def fault(self, x: float, y: float, name: str) -> None:
-        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": STATE_COLORS[name]}
-        self.ax.text(x, y, pretty(name), ha="center", va="center", fontsize=8, bbox=box | {"lw": 2})
+        box = {"boxstyle": "round", "facecolor": "#eeeeee", "edgecolor": INK}
+        self.ax.text(x, y, pretty(name), ha="center", va="center", fontsize=8, bbox=box)
 
 
 def _supply(pen: _Pen, x: float, name: str, drives: dict[float, str]) -> None:
@@ -135,6 +135,10 @@ def schematic() -> Figure:
     ink.label(13.05, CHECK, "check valve", "right")
     ink.label(14.6, 3.15, "relief\nvalve")
     ink.label(12.9, 6.55, "accumulator", "left")
+    ink.label(1.3, 6.55, "accumulator", "right")
+    ink.label(4.7, MANIFOLD + 0.25, "manifold")
+    ink.label(3.35, 7.05, "back to the reservoir", "left")
+    ink.label(2.25, CHECK, "check valve", "right")
 
     ink.sensor(2.6, OUTLET, -0.9, "$p_p$")
     ink.sensor(2.6, 5.15, -0.9, "$p_f$")

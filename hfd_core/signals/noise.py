@@ -1,21 +1,28 @@
-"""Measurement noise. With one seed, run k gets the same noise however many runs follow it."""
+"""Measurement noise. A run's noise depends on the seed and its group, not on its place in a batch.
 
+Otherwise run k of a test set would share its noise with run k of the training set, and its label.
+"""
+
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
 import xarray as xr
 
 from hfd_core import checks
-from hfd_core.runs import DIMS
+from hfd_core.runs import DIMS, generator
 
 
 def _add(
     runs: xr.DataArray, seed: int, noise: Callable[[np.random.Generator, np.ndarray], np.ndarray]
 ) -> xr.DataArray:
-    rng = np.random.default_rng(checks.whole("seed", seed, 0))
+    seed = checks.whole("seed", seed, 0)
     noisy = runs.transpose(*DIMS).astype(np.result_type(runs.dtype, np.float32))
-    for signals in noisy.values:  # a run at a time, so that memory holds one copy of the data
-        signals += noise(rng, signals)
+    met: Counter[object] = Counter()
+    # A run at a time, so that memory holds one copy of the data.
+    for signals, group in zip(noisy.values, noisy.group.values.tolist(), strict=True):
+        met[group] += 1
+        signals += noise(generator(f"noise-{seed}-{group}-{met[group]}"), signals)
     return noisy
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from hfd_core import checks
 from hfd_core.progress import progress
-from hfd_core.runs import MAX_VALUES, make_runs
+from hfd_core.runs import MAX_VALUES, generator, make_runs
 from hfd_core.simulators.hydraulic import equations as eq
 from hfd_core.simulators.hydraulic import faults, sensors
 from hfd_core.simulators.hydraulic.faults import FAULTS, Condition
@@ -101,6 +101,7 @@ def run(
     if channels is not None:
         scenario = replace(scenario, channels=channels)
     conditions = {"healthy": Condition()} if conditions is None else conditions
+    checks.instance("conditions", conditions, Mapping, 'a dict such as {"healthy": Condition()}')
     labels = checks.names("conditions", conditions)
     _check_size(scenario, len(labels))
     checked = [faults.checked_condition(condition) for condition in conditions.values()]
@@ -179,7 +180,7 @@ def simulate(
     ]
     groups = [f"{state}-{seed}-{k}" for state, k in plan]
     drawn = [
-        faults.draw_condition(_generator(group), draws[state], spread)
+        faults.draw_condition(generator(group), draws[state], spread)
         for (state, _), group in zip(plan, groups, strict=True)
     ]
     values, about = _record(scenario, [condition for condition, _ in drawn], circuit, threads)
@@ -194,7 +195,3 @@ def simulate(
         observable=list(map(_observable, labels, about["valve_opened"], about["relief_opened"])),
         **about,
     )
-
-
-def _generator(name: str) -> np.random.Generator:
-    return np.random.default_rng(int.from_bytes(name.encode(), "little"))

@@ -78,6 +78,7 @@ MAX_SPREAD = 3
 
 def checked_condition(condition: Condition) -> Condition:
     """The condition with floats throughout, or an error that names what is out of range."""
+    checks.instance("each condition", condition, Condition)
     fields = condition._asdict().items()
     return Condition(*(checks.number(name, value, *LIMITS[name]) for name, value in fields))
 

@@ -7,6 +7,8 @@ import pandas as pd
 from hfd_core import checks
 from hfd_core.simulators.hydraulic.units import BAR, BY_NAME, CM3, L_PER_MIN, LITRE, MM, PSI
 
+PLAUSIBLE = 50  # a value further than this factor from its default is in the wrong unit
+
 
 class Note(NamedTuple):
     """A parameter's unit for display, the reason for its value, and its limits in SI."""
@@ -19,7 +21,7 @@ class Note(NamedTuple):
 
 
 def published(unit: str) -> Note:
-    return Note(unit, "Table 1 of both", source="papers")
+    return Note(unit, "", source="Table 1")
 
 
 class Fluid(NamedTuple):
@@ -35,7 +37,7 @@ class Pump(NamedTuple):
     speed: Annotated[float, published("r/min")] = 5000 / 60
     setting: Annotated[float, published("psi")] = 3000 * PSI
     displacement: Annotated[
-        float, Note("cm³/rev", "engine: twice the cylinder's demand; others: half an engine pump")
+        float, Note("cm³/rev", "engine: twice the cylinder's demand; others: half its flow")
     ] = 10 * CM3
     droop: Annotated[float, Note("psi", "5% from no flow to full flow")] = 150 * PSI
     lag: Annotated[float, Note("s", "a compensator strokes in tens of milliseconds")] = 0.03
@@ -89,7 +91,7 @@ class Cylinder(NamedTuple):
 class TransferUnit(NamedTuple):
     """A motor and a pump on one shaft, between green and yellow."""
 
-    threshold: Annotated[float, published("bar")] = 34.4738 * BAR
+    threshold: Annotated[float, published("bar")] = 34.47 * BAR
     gain: Annotated[
         float, Note("L/min/bar", "an engine pump's flow 10 bar past it", may_be_zero=True)
     ] = 5 * L_PER_MIN / BAR
@@ -115,17 +117,19 @@ def _notes(part: Any) -> dict[str, Note]:
 
 
 def _checked_part(name: str, part: Any) -> Any:
-    kind = type(Circuit._field_defaults[name])
-    if not isinstance(part, kind):
-        raise ValueError(f"{name} must be a {kind.__name__}, got {part!r}")
-    return kind(*(
-        checks.number(f"{name}.{field}", value, 0, note.high, above=not note.may_be_zero)
-        for (field, note), value in zip(_notes(part).items(), part, strict=True)
-    ))  # fmt: skip
+    usual = Circuit._field_defaults[name]
+    checks.instance(name, part, type(usual))
+    values = []
+    for (field, note), value, default in zip(_notes(part).items(), part, usual, strict=True):
+        what = f"{name}.{field} (in SI units: {default / BY_NAME[note.unit]:g} {note.unit} is {default:g})"
+        low = 0 if note.may_be_zero and value == 0 else default / PLAUSIBLE
+        values.append(checks.number(what, value, low, min(default * PLAUSIBLE, note.high)))
+    return type(usual)(*values)
 
 
 def checked_circuit(circuit: Circuit) -> Circuit:
     """The circuit with floats throughout, or an error that names what is unphysical."""
+    checks.instance("circuit", circuit, Circuit, "a Circuit, such as Circuit(cylinder=...)")
     circuit = Circuit(*(_checked_part(name, part) for name, part in circuit._asdict().items()))
     bore, rod = circuit.cylinder.bore, circuit.cylinder.rod
     if rod >= bore:

@@ -49,6 +49,6 @@ def _evaluate(
 
 
 def relative_error(signals: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Each channel's rms error as a fraction of its range, taken as one unit at least."""
+    """Each channel's rms error as a fraction of its range, taken as 0.1 of its unit at least."""
     rms = np.sqrt(np.mean((signals - reference) ** 2, axis=0))
-    return rms / np.maximum(np.ptp(reference, axis=0), 1.0)
+    return rms / np.maximum(np.ptp(reference, axis=0), 0.1)

@@ -44,10 +44,12 @@ class Scenario:
     def __post_init__(self) -> None:
         checks.number("rate", self.rate, 0, MAX_RATE, above=True)
         checks.number("duration", self.duration, 1 / self.rate, MAX_DURATION)
-        self._check_events("valve", self.valve, lowest=-1)
-        for pump, events in self.pumps.items():
+        object.__setattr__(self, "valve", self._checked_events("valve", self.valve, lowest=-1))
+        checks.instance("pumps", self.pumps, Mapping, "a dict of each pump's events")
+        for pump in self.pumps:
             checks.one_of("pump", pump, eq.PUMPS)
-            self._check_events(pump, events, lowest=0)
+        pumps = {pump: self._checked_events(pump, events, 0) for pump, events in self.pumps.items()}
+        object.__setattr__(self, "pumps", pumps)
         for name in ("channels", "states"):
             object.__setattr__(self, name, tuple(checks.names(name, getattr(self, name))))
         for channel in self.channels:
@@ -57,7 +59,8 @@ class Scenario:
         for state in self.states:
             faults_in(state)
 
-    def _check_events(self, name: str, events: Events, lowest: float) -> None:
+    def _checked_events(self, name: str, events: Events, lowest: float) -> Events:
+        events = tuple(events)
         for event in events:
             if np.shape(event) != (2,):
                 raise ValueError(f"each {name} event must be (time, value), got {event!r}")
@@ -65,6 +68,7 @@ class Scenario:
             checks.number(f"the value of a {name} event", event[1], lowest, 1)
         if any(later[0] <= earlier[0] for earlier, later in pairwise(events)):
             raise ValueError(f"{name} events must be in order of time, got {events!r}")
+        return events
 
     @property
     def times(self) -> np.ndarray:
@@ -87,7 +91,7 @@ class Scenario:
             events = [(t or -SETTLING_TIME, value) for t, value in self.pumps.get(pump, ())]
             ramps.append(_ramps(events, SPIN_TIME))
         corners = {min(t, self.duration) for times, _ in ramps for t in times}
-        knots = np.array(sorted(corners | {float(self.duration)}))
+        knots = np.unique(np.round([*corners, self.duration], 9))  # 0.7 + 0.1 is 0.8
         return knots, np.column_stack([np.interp(knots, *ramp) for ramp in ramps])
 
 

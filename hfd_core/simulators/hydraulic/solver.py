@@ -13,6 +13,8 @@ from numba import njit
 from hfd_core.fingerprint import fingerprint
 from hfd_core.simulators.compiled import law
 from hfd_core.simulators.hydraulic.equations import IS_PRESSURE, SCALE, Plant, rates
+from hfd_core.simulators.hydraulic.faults import Condition
+from hfd_core.simulators.hydraulic.parameters import Circuit
 
 GAMMA = 0.25
 STAGE_TIME = np.array([0, 0.386, 0.21, 0.63, 1, 1])
@@ -38,7 +40,7 @@ DENSE = np.array([
     [-0.676280339280125, 6.08771465168002, 16.4308432089248, 24.7672251141839, -6.59438912571687],
 ])  # fmt: skip
 FLOWS = 5
-MAX_STEPS_PER_SECOND = 20_000  # the default circuit takes about 50
+MAX_STEPS_PER_SECOND = 20_000  # far beyond what a physical circuit needs
 
 
 @law
@@ -105,7 +107,7 @@ def integrate(
 
     for piece in range(len(knots) - 1):
         end = knots[piece + 1]
-        h, moved = min(h, 0.01), True  # the inputs have a corner here
+        h, moved = min(max(h, 1e-6), 0.01), True  # a corner, perhaps after a sliver of a piece
         while t < end:
             steps_left -= 1
             if steps_left < 0 or h < 1e-13:
@@ -183,8 +185,8 @@ def integrate(
 @cache
 def kernel() -> Callable[..., float]:
     """:func:`integrate`, compiled once, kept on disk, and free to run on many threads."""
-    # numba's cache watches this file and the closure, but not the laws that the kernel calls.
-    key = fingerprint(integrate)
+    # numba's cache watches this file and the closure, but not what the kernel calls or is given.
+    key = fingerprint(integrate, law, Plant, Circuit, Condition)
 
     @njit(cache=True, nogil=True, error_model="numpy")
     def run(*arguments):  # type: ignore[no-untyped-def]
