@@ -16,15 +16,29 @@ html:
   extra_footer: Text and figures are under CC BY 4.0, and code is under the MIT licence.
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline  # formulas render without a network
   config:
+    # Jupyter Book's own list, less sphinx_thebe, which is unused and throws an error on each page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline  # formulas render without a network
+    autodoc_default_options:
+      exclude-members: set_score_request
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     autodoc_typehints: none
+    html_context:
+      default_mode: auto
     html_static_path: [book/_static]
     html_css_files: [book.css]
     myst_heading_anchors: 3
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_render_markdown_format: myst

@@ -23,7 +23,7 @@
 # flatters a model, and sets the rules that the rest of the book follows.
 
 # %% tags=["parameters"]
-profile = "quick"  # "quick" or "full"
+profile = "quick"  # or "full", which is what the published book shows
 seed = 0
 zema_rate = 1  # samples per second from the test rig; the publisher's files hold up to 100
 
@@ -89,8 +89,9 @@ plots.show(
 
 # %% [markdown]
 # Now we score one classifier in three ways: with each of the two splits, and on **new runs** from
-# the simulator, which is the truth that a split is meant to estimate. The classifier is a forest of
-# extra trees, on the means of the pressures and their differences over 0.2 s stretches.
+# the simulator, which is the truth that a split is meant to estimate. The classifier is *extra trees*, a
+# variant of the random forest. Its inputs are 0.2 s means of three pressures, and of the drops
+# between the sensors. Bands and brackets are 95% intervals, [explained below](#intervals).
 
 # %%
 trees = {"trees": make_method("segment-trees")}
@@ -100,7 +101,7 @@ new = recorded(seed + 1)
 
 
 def three_ways(runs, new, stride):
-    data, unseen = (windows(part, 600, round(100 * stride)) for part in (runs, new))
+    data, unseen = (windows(part, 600, round(100 * stride)) for part in (runs, new))  # 100 Hz
     tasks = {name: Task(data, split, max_folds=max_folds) for name, split in splits.items()}
     return run_experiment(trees, tasks | {"new runs": Task(data, test=unseen)}, seeds)
 
@@ -109,6 +110,8 @@ by_stride = {
     s: three_ways(runs, new, s)
     for s in chapter.pick(quick=[6, 1, 0.2], full=[6, 2, 1, 0.5, 0.2, 0.1])
 }
+
+# %% tags=["hide-input"]
 scores = pd.concat(
     results.scores().rename(columns={"condition": "split"}).assign(condition=stride)
     for stride, results in by_stride.items()
@@ -120,7 +123,7 @@ figure.axes[0].set(
 figure.axes[0].minorticks_off()
 plots.show(
     figure,
-    """As the windows overlap more, the random split climbs to 100%. The split by run stays with
+    """From a stride of about 1 s, the random split climbs toward 100%. The split by run stays with
     the accuracy on new runs.""",
 )
 
@@ -146,11 +149,13 @@ control.table()
 
 # %% [markdown]
 # By run, the score is near chance, as it must be. With random windows the trees "diagnose" labels
-# that have nothing to do with the signals. They recognise *the run*, by its load and its pump
-# setting, and recall which label it was given.
+# that have nothing to do with the signals. They find an almost identical window of the same run and
+# copy its label, which works for any label. The score is not exactly 100%, but rounds to it.
 #
-# How much a random split flatters depends on how much runs differ from one another. Here is the gap
-# at a stride of 0.2 s, with half and double our usual scatter of load, temperature and settings.
+# How much a random split flatters depends on how much runs differ from one another. The
+# simulator's `spread` multiplies the scatter of load, temperature and settings. With more scatter
+# the task gets harder and the honest score falls, but the random split does not notice. The stride
+# here is 0.2 s.
 
 # %%
 by_spread = {
@@ -167,11 +172,12 @@ pd.DataFrame(
 # The second trap needs no windows. The ZeMA rig
 # ([Helwig, Pignanelli and Schütze 2015](https://doi.org/10.1109/I2MTC.2015.7151267);
 # [data](https://doi.org/10.24432/C5CW21) under CC BY 4.0) is a real hydraulic circuit that repeats
-# a 60 s load cycle 2,205 times. No two cycles share a sample. Our task is to name the accumulator's
-# precharge (90, 100, 115 or 130 bar) from one pressure, one flow and the motor's power.
+# a 60 s load cycle 2,205 times. No two cycles share a sample. Our task is to name the gas pressure in its
+# accumulator, the *precharge* (90, 100, 115 or 130 bar), from the pressure PS1, one flow and the
+# motor's power.
 #
-# The experimenters held each precharge for a **block** of consecutive cycles. Meanwhile the oil
-# warmed and cooled.
+# The experimenters ran the oil cooler in three states, one after another, and stepped the precharge
+# down within each. A **block** ends when either setting changes, which gives 14 blocks.
 
 # %%
 rig = chapter.measured(load_zema, ["PS1", "EPS1", "FS1"], "accumulator", zema_rate)
@@ -185,23 +191,28 @@ if rig is not None:
         top.plot(rig.cycle[chosen], rig.label[chosen], "s", color=color, markersize=2)
         bottom.plot(rig.cycle[chosen], level[chosen], ".", color=color, markersize=2)
     top.set(ylabel="precharge (bar)", yticks=np.unique(rig.label))
-    bottom.set(xlabel="cycle", ylabel="mean of PS1 (bar)")
+    bottom.set(xlabel="cycle", ylabel="mean of PS1 (bar)", ylim=(155, 162))
+    for ax in (top, bottom):
+        for cycle in np.flatnonzero(np.diff(rig.cooler)):
+            ax.axvline(cycle, color="grey", linestyle=":")
     plots.show(
         figure,
-        """The label (top) changes in blocks, while the mean pressure (bottom) drifts for other
-        reasons. The level alone tells roughly when a cycle was recorded, and so what its label is.""",
+        f"""The label (top) changes in blocks. The pressure (bottom) drifts for other reasons, above
+        all the cooler, which changes at the dotted lines. So cycles close in time look alike, and
+        they also share a label. The {(level > 162).sum().item()} cycles above 162 bar are off the scale.""",
     )
 
 # %% [markdown]
 # We compare extra trees with linear discriminant analysis (LDA), both on all samples of a cycle.
 # Beside a random split, we hold out one block at a time, and then one state of the oil cooler at a
-# time. As a control, the `clock` sees no sensor at all: only the cycle's number.
+# time. As a control, the `clock` sees no sensor at all: only the cycle's number. *Chance*, in this
+# book, is the score of always naming the commonest class, which here is 90 bar.
 
 # %%
 if rig is not None:
     rig_splits = {
         "random cycles": Shuffled(folds=5),
-        "held-out block": LeaveOneOut("group"),
+        "held-out block": LeaveOneOut("group"),  # each cycle's group is its block
         "held-out cooler state": LeaveOneOut("cooler"),
     }
     drift = run_experiment(
@@ -209,7 +220,7 @@ if rig is not None:
         {name: Task(rig, split) for name, split in rig_splits.items()},
         seeds,
     )
-    only_time = rig[:, :1, :1] * 0 + rig.cycle
+    only_time = rig[:, :1, :1] * 0 + rig.cycle  # each cycle's signals, replaced by its number
     clock = run_experiment(
         {"clock": make_method("knn", n_neighbors=1)},
         {name: Task(only_time, split) for name, split in rig_splits.items()},
@@ -218,7 +229,8 @@ if rig is not None:
     plots.show(
         plots.score_dots(pd.concat([drift.scores(), clock.scores()])),
         """On random cycles the clock does as well as any model, without a single sensor. On
-        held-out blocks the trees fall with it, and only LDA stays above chance.""",
+        held-out blocks the trees fall with it, and only LDA stays above chance. On a new cooler
+        state, even LDA's interval reaches down to chance.""",
     )
 
 # %% tags=["hide-input"]
@@ -228,11 +240,16 @@ if rig is not None:
     wrong = drift.of("trees", "held-out block").query("predicted != label")
     before, after = (wrong.group.map(blocks.shift(step)) for step in (1, -1))
     neighbours = ((wrong.predicted == before) | (wrong.predicted == after)).mean()
+    lead = {name: difference(drift.of("trees", name), drift.of("lda", name)) for name in rig_splits}
     say(f"""On held-out blocks the trees fall *below* chance, and that needs a reason. They have
         learned what the rig looked like at each hour. Given a block that they never saw, they name
-        the precharge of the hours next to it, which is nearly always a different one: {neighbours:.0%} of
-        their mistakes name the block before or after. LDA cannot follow the drift so closely, and
-        has to find something of the accumulator itself.""")
+        the precharge of the hours next to it, which is nearly always a different one:
+        {neighbours:.0%} of their mistakes name the block before or after. The clock does the same,
+        and is right only where two 90 bar blocks meet at a change of cooler. For the same reason it
+        answers 90 bar throughout a held-out cooler state, and so equals chance.
+
+        The split also changes the winner. The trees lead LDA by {lead["random cycles"]} points on
+        random cycles, and by {lead["held-out block"]} on held-out blocks.""")
 
 # %% [markdown]
 # ## Intervals
@@ -240,15 +257,16 @@ if rig is not None:
 # The same dependence shrinks error bars. Ten thousand windows from a hundred runs are not ten
 # thousand trials. So we resample whole **groups** (runs, or the rig's blocks) 2,000 times, and take
 # the middle 95% of the scores. With few groups we widen that range, as Student's $t$ would. If every
-# group has a perfect score, resampling finds no doubt at all, and we use Wilson's interval for that
-# many groups. Training has its luck too, so we add Student's interval over the **seeds**, in
-# quadrature.
+# group has a perfect score, resampling finds no doubt at all, and we use the binomial (Wilson) interval
+# for that many groups. Training has its luck too. So we also take Student's interval over the
+# **seeds**, and combine the two widths as the root of their summed squares.
 
 # %%
 held_out = by_stride[densest].of("trees", "by run")
-honest, naive = score(held_out), score(held_out.assign(group=held_out.example))
-say(f"""By run, at the shortest stride, the accuracy is {honest:%}. Counting each window as a trial of
-    its own would claim {naive:%}.""")
+honest, naive = score(held_out), score(held_out.assign(group=held_out.example, seed=0))
+# The second treats each window as a group of its own, and ignores the seeds.
+say(f"""By run, at the shortest stride, the accuracy is {honest:%}. Counting each of the
+    {held_out.example.nunique():,} windows as a trial of its own would claim {naive:%}.""")
 
 # %% [markdown]
 # To compare two scores, we resample *the same* groups for both and take the interval of their
@@ -260,8 +278,8 @@ say(f"""By run, at the shortest stride, the accuracy is {honest:%}. Counting eac
 #    side, and never choose anything on test data.
 # 2. Fix the physics and the noise before training, and never move them toward a paper's score.
 # 3. Give each score an interval, and set it beside chance and a simple baseline.
-# 4. Let the simulator's state, not a classifier, say whether a fault could be seen. Verdicts use the
-#    observable runs.
+# 4. Let the simulator's state, not a classifier, say whether a fault acted in a run at all. Verdicts
+#    use those *observable* runs, with the figure for all runs beside them.
 # 5. Let code give the verdicts, by this table. Orderings come first, because they are more likely
 #    than values to carry over from one simulator to another.
 #
@@ -274,7 +292,8 @@ say(f"""By run, at the shortest stride, the accuracy is {honest:%}. Counting eac
 # | | higher, or lower | we are not that close |
 # | anything | not testable | we give the reason |
 #
-# Seconds and megabytes are shown and get no verdict.
+# The verdicts on values compare two numbers; they are not tests of significance, so read the interval
+# too. Seconds and megabytes are shown and get no verdict.
 #
 # ## About this run
 
@@ -284,7 +303,7 @@ gap = difference(dense.of("trees", "random windows"), dense.of("trees", "by run"
 findings = [
     f"""With a window every {densest} s, a random split scores
     {dense.score("trees", "random windows").value:.1f}%. The same method scores
-    {dense.score("trees", "by run").value:.1f}% by run and {dense.score("trees", "new runs").value:.1f}%
+    {dense.score("trees", "by run").value:.1f}% on runs held out whole, and {dense.score("trees", "new runs").value:.1f}%
     on new runs. The split alone is worth {gap} points.""",
     f"""It even scores {control.score("trees", "random windows").value:.1f}% on labels that were
     dealt out at random, where chance is {chance(control.of("trees", "random windows")):.1f}%.""",
@@ -296,7 +315,7 @@ if rig is not None:
     )
     findings += [
         f"""On a real rig, extra trees name the accumulator's state in {forest[0]:.1f}% of random
-        cycles, and in {forest[1]:.1f}% of the cycles of held-out blocks.""",
+        cycles, and in {forest[1]:.1f}% when whole stretches of the experiment are held out.""",
         f"""A linear model goes from {linear[0]:.1f}% to {linear[1]:.1f}%, so the random split also
         picks the wrong winner.""",
     ]

@@ -20,12 +20,12 @@
 # An airliner lifts its landing gear with oil at 3000 psi (207 bar). Three papers diagnose faults in
 # such a system ([Shen and Zhao 2022](https://doi.org/10.3390/act11070182) and
 # [2023](https://doi.org/10.3390/aerospace10010055);
-# [Qu et al. 2026](https://doi.org/10.3390/machines14030320)), and all take their data from a
+# [Qu et al. 2026](https://doi.org/10.3390/machines14030320)), and all rely on a
 # simulation that is not public. This chapter builds an open one. It then asks a question that comes
 # before any machine learning: which faults leave a trace in the sensors at all?
 
 # %% tags=["parameters"]
-profile = "quick"  # "quick" or "full"
+profile = "quick"  # or "full", which is what the published book shows
 seed = 0
 
 # %% tags=["hide-input"]
@@ -54,7 +54,7 @@ chapter.findings_here()
 # The layout is an A320's. Three supplies, named green, yellow and blue, never share oil, so that one
 # burst pipe cannot drain them all.
 
-# %%
+# %% tags=["hide-input"]
 plots.show(
     plots.schematic(),
     """The three supplies and the landing-gear cylinder. Rounded boxes mark the six faults. The
@@ -101,7 +101,7 @@ plots.show(
 # Warm oil is lighter, softer and thinner, so each run's temperature sets $\rho$, $\beta$ and the
 # leakage to the aircraft's other users.
 
-# %%
+# %% tags=["hide-input"]
 gauge = np.linspace(0, 210, 200)
 figure, [[ax]] = plots.panels(height=2.8)
 for air, style in [(0.2, "-"), (5, "--"), (15, ":")]:
@@ -190,14 +190,14 @@ plots.show(
 pd.DataFrame(
     {
         "parameter": fault.parameter,
-        "healthy": "{:g} to {:g}".format(*sorted(fault.healthy)),
+        "healthy": " to ".join(f"{end:g}" for end in sorted(set(fault.healthy))),
         "faulty": "{:g} to {:g}".format(*sorted(fault.faulty)),
         "as severity": "{:.2f} to {:g}".format(*fault.published_severities),
     }
     for fault in hydraulic.FAULTS.values()
 ).set_axis([plots.pretty(name) for name in hydraulic.FAULTS])
 
-# %%
+# %% tags=["hide-input"]
 telling = {
     "pump_leak": "pump_pressure",
     "filter_blockage": "filter_pressure",
@@ -245,7 +245,7 @@ plots.show(
 # then runs down over 3 s. With both engines gone, the electric pumps lose their generators too, and
 # a small windmill, the **ram air turbine**, swings out into the airstream.
 
-# %%
+# %% tags=["hide-input"]
 one_out, both_out = hydraulic.run("engine-out")[0], hydraulic.run("both-engines-out")[0]
 supplies = {"filter_pressure": "green", "yellow_pressure": "yellow", "blue_pressure": "blue"}
 figure, [axes] = plots.panels(1, 2, height=3.2, sharey=True)
@@ -291,6 +291,7 @@ weak = hydraulic.simulate("noise-study", {"weak_relief": count}, seed, channels=
 about = describe(weak)  # a table with a row for each run
 about["flow"] = weak.mean("time").values.ravel()
 
+# %% tags=["hide-input"]
 figure, [[ax]] = plots.panels(height=2.8)
 palette = plots.colors(["weak_relief", "healthy"])
 for seen, state, marker, label in [
@@ -303,7 +304,7 @@ ax.set(xlabel="cracking pressure (psi)", ylabel="mean pump flow (L/min)")
 plots.legend(figure)
 plots.show(figure, "Above the pump's own pressure, a weak spring changes nothing.")
 
-# %%
+# %% tags=["hide-input"]
 hidden = 1 - about.observable.mean()
 ceiling = 100 * (1 - hidden / 6)
 say(f"""The valve stays shut in {hidden:.0%} of {count:,} runs. That is to be expected, since 3/7 of
@@ -362,7 +363,7 @@ plots.show(
 # The size of the nuisance is our choice, and it sets how hard the task is. Here is each fault's best
 # channel with half and with double the nuisance.
 
-# %%
+# %% tags=["hide-input"]
 best = pd.DataFrame({spread: table.max(axis="columns") for spread, table in d.items()})
 best.rename_axis(index=None, columns="d at a spread of").style.format("{:.1f}").format_index(
     "{:g}", axis="columns"

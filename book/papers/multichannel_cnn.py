@@ -24,7 +24,7 @@
 # same circuit, and on a real test rig. Table and figure numbers are the paper's.
 
 # %% tags=["parameters"]
-profile = "quick"  # "quick" or "full"
+profile = "quick"  # or "full", which is what the published book shows
 seed = 0
 zema_rate = 1  # samples per second from the test rig; the publisher's files hold up to 100
 
@@ -115,7 +115,7 @@ data = cut(runs)
 say(f"""{len(runs)} runs give {len(data):,} windows. The fault acts on the circuit in
     {runs.observable.mean():.0%} of the runs, so none is left out as unobservable.""")
 
-# %%
+# %% tags=["hide-input"]
 plots.show(
     plots.signals(runs[runs.label.isin(["healthy", "pump_leak"])][:10, :, ::2]),
     """What the network is given: five healthy and five leaking runs, with nuisance and noise.
@@ -138,7 +138,7 @@ plots.show(
 # The first convolution has $P = 100$ (one second) and $s = 5$; the second has $P = 20$ and $s = 2$.
 # Two dense layers and a softmax turn the result into six probabilities.
 
-# %%
+# %% tags=["hide-input"]
 plots.show(
     plots.network(MultichannelCNN().build(length=600, channels=3, classes=6)),
     "Version 1 of the network, with each layer's output as samples × channels.",
@@ -182,11 +182,12 @@ main = run_experiment(
 )
 main.table("accuracy")
 
-# %%
+# %% tags=["hide-input"]
 reported = {name: claims.paper(f"{name}-accuracy") for name in papers_methods}
 plots.show(
     plots.score_dots(main.scores("accuracy"), paper=reported),
-    "CAPTION",
+    """The networks stay far below the paper's values, except for the MLP. Simple trees beat them
+    all. At this stride the two splits agree.""",
 )
 
 # %% [markdown]
@@ -198,8 +199,10 @@ main.table("balanced_accuracy")
 
 # %% [markdown]
 # ### Which faults are missed
+#
+# The paper's Tables 3 and 4 are confusion matrices. We put them above ours.
 
-# %%
+# %% tags=["hide-input"]
 matrices = {}
 for version in ["cnn-v1", "cnn-v2"]:
     matrices[f"{version}, paper"] = pd.DataFrame(
@@ -210,14 +213,20 @@ for split in splits:
         matrices[f"{version}, {split}"] = confusion(main.of(version, split))
 plots.show(
     plots.confusion_matrices(matrices),
-    "CAPTION",
+    """The paper's networks (top) hardly err. Ours always find the blocked filter, nearly never the
+    blocked valve, and call most of what they miss healthy.""",
 )
 
 # %% [markdown]
+# The perfect score on the filter is real. Its pressure drop goes as the inverse fourth power of its
+# diameter, every window holds some flow, and the healthy and blocked ranges do not touch. The
+# blocked valve is the opposite case. It slows the piston by less than the nuisance does, and when
+# in doubt a network does best to name the commonest class.
+#
 # **Recall** is the share of a state's windows that are found. **Precision** is the share of the
 # windows given a diagnosis that deserve it.
 
-# %%
+# %% tags=["hide-input"]
 rates = {}
 for title, counts in matrices.items():
     hits = pd.Series(np.diag(counts), counts.index)
@@ -229,13 +238,14 @@ rates.rename(index=plots.pretty).T.style.format(precision=0, na_rep="never named
 # %% [markdown]
 # ### Training, time and size (Table 6 and Fig. 8)
 
-# %%
+# %% tags=["hide-input"]
 plots.show(
     plots.loss_curves(main.fits[main.fits.condition == RANDOM]),
-    "CAPTION",
+    """As in the paper, version 1 ends below the 2-D CNN and the MLP. But no network comes near
+    zero: twenty epochs do not fit even our training set. Bands span all fits.""",
 )
 
-# %%
+# %% tags=["hide-input"]
 costs = {"train_accuracy": "training accuracy, %", "seconds": "time, s", "megabytes": "size, MB"}
 table = {}
 for column, title in costs.items():
@@ -246,7 +256,9 @@ pd.DataFrame(table).loc[main.fits.method.unique()].style.format(precision=1, na_
 
 # %% [markdown]
 # Our sizes are of the saved model: a network's weights, or the windows that the SVM and k-NN keep.
-# The paper's CNN sizes seem to include Adam's state, which triples them.
+# The paper's CNN sizes seem to include Adam's state, which triples them. Three methods are perfect
+# on their training sets by construction: the trees grow until they are, each window is its own
+# nearest neighbour, and the SVM has 1,800 inputs, enough to fit the noise.
 #
 # ### One sensor or three (Fig. 7)
 #
@@ -285,7 +297,7 @@ pd.DataFrame(
     }
 )
 
-# %%
+# %% tags=["hide-input"]
 recalls = pd.DataFrame(
     {"state": state, "sensor": sensor, "metric": "recall"}
     | vars(score(given(sensor, BY_RUN), "recall", state))
@@ -294,10 +306,14 @@ recalls = pd.DataFrame(
 )
 plots.show(
     plots.score_dots(recalls, rows="state", hue="sensor"),
-    "CAPTION",
+    """Recall by run. The pump sensor finds pump leaks as well as all three do, and misses air,
+    which shows only at the cylinder. Unlike the paper's, it also finds nearly all blocked filters.""",
 )
 
 # %% [markdown]
+# How can a sensor *before* the filter see it blocked? Behind a blocked filter the accumulator covers
+# each surge in demand, so the pump's pressure falls slowly instead of at once.
+#
 # ## What we add
 #
 # Why do we get so much less than the paper? From here on we follow version 2, beside the trees. The
@@ -323,7 +339,8 @@ spreads = chapter.pick(quick=[0.5, 1, 2], full=[0, 0.5, 1, 2])
 scatter = run_experiment(pair, {spread: new_runs(spread=spread) for spread in spreads}, seeds)
 plots.show(
     plots.score_curves(scatter.scores(), "spread of the nuisance (1 is our standard)"),
-    "CAPTION",
+    """The nuisance sets the score. Without it, the network comes within about six points of the
+    paper's figure, and the trees reach it.""",
 )
 
 # %% [markdown]
@@ -356,10 +373,15 @@ crowded = run_experiment(
 crowded.table()
 
 # %% [markdown]
+# Now the random split flatters both methods, and makes the trees look nearly perfect, while both get
+# *worse* on new runs. So a split could produce figures like the paper's. Under the paper's recipe,
+# though, it does not carry our network that far.
+
+# %% [markdown]
 # ### What does help?
 #
-# We try three things in turn: training five times as long, simulating five times as many runs, and
-# then showing the methods whole runs instead of windows. A second baseline joins in: linear
+# We try training five times as long. Then, with the usual training, we try five times as many runs,
+# first as windows and then whole. A second baseline joins in: linear
 # discriminant analysis (LDA) on the same means that the trees get.
 
 # %%
@@ -376,9 +398,17 @@ levers = run_experiment(
     seeds,
 )
 tried = pd.concat([levers.scores(), patience.scores()]).iloc[[0, 1, 2, -1, *range(3, 9)]]
-plots.show(plots.score_dots(tried, rows="condition", hue="method"), "CAPTION")
+plots.show(
+    plots.score_dots(tried, rows="condition", hue="method"),
+    """Longer training and more runs each add a few points. Seeing the whole cycle adds far more,
+    and then a linear model does as well as the network.""",
+)
 
 # %% [markdown]
+# A window holds only part of the cycle, at a phase that the method is not told. A whole run holds
+# the lift and the return, always at the same times. That matters because a heavy load slows only the
+# lift, while a blocked valve slows both. If you can record whole cycles, do not cut them up.
+#
 # ### How small a fault can it find?
 #
 # The network trains on the published faults, as before. We test it on faults of every severity,
@@ -402,7 +432,8 @@ plots.show(
     plots.score_curves(
         curves, "severity (0: the edge of healthy, 1: the worst published)", hue="fault"
     ),
-    "CAPTION",
+    """Recall in five bands of severity. A blocked filter is found even below its published range,
+    which starts at 0.5. A pump leak must be large, and a blocked valve is missed at every size.""",
 )
 
 # %% [markdown]
@@ -440,6 +471,15 @@ if rig is not None:
         seeds,
     )
     display(measured.table().T)
+
+# %% tags=["hide-input"]
+if rig is not None:
+    switching = rig.sel(channel="PS2", time=slice(9, 9.999)).mean("time").groupby("valve").median()
+    say(f"""The networks learn from real pressures too, but on settled cycles LDA finds pump leaks
+        better than they do. The valve is easy for every method, because a worn valve switches late.
+        In the tenth second of a cycle, the median of PS2 goes from {switching[-1].item():.1f} bar for
+        the best valve to {switching[0].item():.1f} bar for the worst. With only 14 blocks, even a
+        perfect score has a wide interval.""")
 
 # %% [markdown]
 # ## The paper's claims
@@ -521,6 +561,12 @@ record_value(
 claims.table("value")
 
 # %% [markdown]
+# Read these values as statements about *our* circuit and nuisance. The pump sensor's row is
+# inconclusive only because its interval is wider than the rules allow; all of it lies below the
+# paper's figure. The MLP's test accuracy is "higher" by the two-point rule, although its interval
+# includes the paper's value.
+
+# %% [markdown]
 # ## Where we differ from the paper
 #
 # | what | the paper | here | why |
@@ -543,4 +589,28 @@ claims.table("value")
 
 # %% tags=["remove-input"]
 experiments = [main, single, scatter, pumps, crowded, patience, levers, sweep]
-chapter.finish([], experiments + ([] if rig is None else [measured]))
+v1, v2, trees = (main.score(name, BY_RUN) for name in ["cnn-v1", "cnn-v2", "segment-trees"])
+still, half, double = (scatter.score("cnn-v2", spread).value for spread in [spreads[0], 0.5, 2])
+whole = [levers.score(name, "more runs, seen whole").value for name in ["cnn-v2", "segment-lda"]]
+verdicts = [record["verdict"] for record in claims.records("ordering")]
+findings = [
+    f"""On our circuit, version 1 scores {v1:%} on held-out runs and version 2 {v2:%}, against the
+    paper's 98.2% and 99.4%. Chance is 50%, and simple trees score {trees.value:.1f}%.""",
+    f"""Of the paper's {len(verdicts)} orderings, {verdicts.count("holds")} hold, among them that three
+    sensors beat one. The CNN's lead over an LSTM is {claims.verdict("v1-beats-lstm")}, and the gain
+    from the two differences is {claims.verdict("v2-beats-v1")}."""
+    if claims.judge
+    else "The paper's orderings are measured below, and judged only in the full profile.",
+    f"""The score depends on how much runs differ in load and settings: {half:.0f}% with half our
+    scatter and {double:.0f}% with double"""
+    + (f", but {still:.0f}% with none." if 0 in spreads else "."),
+    f"""With {more} times the runs, seen whole instead of in 6 s windows, the network reaches
+    {whole[0]:.1f}%, and a linear model {whole[1]:.1f}%.""",
+]
+if rig is not None:
+    experiments.append(measured)
+    task = chapter.pick(quick="pump leak", full="pump leak, settled")
+    cnn, lda = (measured.score(name, f"{task}: by block") for name in ["cnn-v1", "lda"])
+    findings.append(f"""On a real rig's {chapter.pick(quick="", full="settled")} cycles, with whole blocks
+    held out, version 1 grades pump leakage with {cnn:%} accuracy, and a linear model with {lda:%}.""")
+chapter.finish(findings, experiments)

@@ -121,7 +121,8 @@ def _checked_part(name: str, part: Any) -> Any:
     checks.instance(name, part, type(usual))
     values = []
     for (field, note), value, default in zip(_notes(part).items(), part, usual, strict=True):
-        what = f"{name}.{field} (in SI units: {default / BY_NAME[note.unit]:g} {note.unit} is {default:g})"
+        example = f"{default / BY_NAME[note.unit]:g} {note.unit} is {default:g}"
+        what = f"{name}.{field} (in SI units: {example})"
         low = 0 if note.may_be_zero and value == 0 else default / PLAUSIBLE
         values.append(checks.number(what, value, low, min(default * PLAUSIBLE, note.high)))
     return type(usual)(*values)
