@@ -248,8 +248,8 @@ if rig is not None:
         and is right only where two 90 bar blocks meet at a change of cooler. For the same reason it
         answers 90 bar throughout a held-out cooler state, and so equals chance.
 
-        The split also changes the winner. The trees lead LDA by {lead["random cycles"]} points on
-        random cycles, and by {lead["held-out block"]} on held-out blocks.""")
+        The split also changes the winner. Trees minus LDA is {lead["random cycles"]} points on
+        random cycles, and {lead["held-out block"]} on held-out blocks.""")
 
 # %% [markdown]
 # ## Intervals
@@ -308,7 +308,9 @@ findings = [
     f"""It even scores {control.score("trees", "random windows").value:.1f}% on labels that were
     dealt out at random, where chance is {chance(control.of("trees", "random windows")):.1f}%.""",
 ]
+experiments = [*by_stride.values(), control, by_spread[0.5], by_spread[2]]
 if rig is not None:
+    experiments += [drift, clock]
     both = ["random cycles", "held-out block"]
     forest, linear = (
         [drift.score(name, split).value for split in both] for name in ["trees", "lda"]
@@ -321,4 +323,4 @@ if rig is not None:
     ]
 findings.append(f"""Intervals must count runs, not windows. Here the honest one is
     {(honest.high - honest.low) / (naive.high - naive.low):.0f} times as wide.""")
-chapter.finish(findings)
+chapter.finish(findings, experiments)

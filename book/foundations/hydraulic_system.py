@@ -427,7 +427,7 @@ chapter.finish([
     f"""Of the faults that do act, the {faint.index[0]} and the {faint.index[1]} are the faintest:
     {faint.iloc[0]:.1f} and {faint.iloc[1]:.1f} standard deviations from healthy, in their best
     channels.""",
-    f"""That depends on how much healthy runs scatter. With half the nuisance the {faint.index[0]}
+    f"""That depends on how much healthy runs scatter. With half our scatter the {faint.index[0]}
     stands out by {best.loc[faint.index[0], 0.5]:.1f}, and with double by
     {best.loc[faint.index[0], 2]:.1f}.""",
 ])  # fmt: skip

@@ -21,7 +21,8 @@
 # convolutional network, and name the fault in a landing-gear circuit 98.2% of the time. With two
 # pressure differences added, they reach 99.4%. Their simulation is not public, so we rebuild the
 # network and test their claims on [our open model](../foundations/hydraulic_system.ipynb) of the
-# same circuit, and on a real test rig. Table and figure numbers are the paper's.
+# same circuit, and on a real test rig. Table and figure numbers are the paper's. We worked
+# from its text and tables, so its claims about figures are taken from its prose.
 
 # %% tags=["parameters"]
 profile = "quick"  # or "full", which is what the published book shows
@@ -36,7 +37,7 @@ from IPython.display import display
 from hfd_core import plots
 from hfd_core.book import Chapter, say
 from hfd_core.datasets import load_zema
-from hfd_core.evaluation import Task, confusion, difference, mean, run_experiment, score
+from hfd_core.evaluation import Task, chance, confusion, difference, mean, run_experiment, score
 from hfd_core.methods import make_method
 from hfd_core.models import MultichannelCNN
 from hfd_core.signals import add_sensor_noise, windows
@@ -58,17 +59,19 @@ chapter.findings_here()
 # A run lasts 18 s. The servo valve opens at 2 s and the cylinder lifts the gear; the valve shuts at
 # 8 s, reverses from 10 to 16 s, and shuts again. Three sensors read the pressure at 100 Hz: at the
 # pump, after the filter, and on the piston side of the cylinder. From any 6 s of those, we must say
-# whether the circuit is healthy or has one of five faults.
+# whether the circuit is healthy or has one of five faults: a leak in the pump, a blocked filter, a
+# leak inside the cylinder, a blocked valve, or air in the oil.
 #
 # Two faults show plainly when all else is held equal. A leak makes the pump deliver more oil, and
 # its pressure sags as its flow rises (the paper's Fig. 5).
 
 # %%
-pair = {"healthy": hydraulic.Condition(), "pump_leak": hydraulic.Condition(pump_leak_mm=1.5)}
+twins = {"healthy": hydraulic.Condition(), "pump_leak": hydraulic.Condition(pump_leak_mm=1.5)}
 plots.show(
-    plots.signals(hydraulic.run("landing-gear", pair)),
+    plots.signals(hydraulic.run("landing-gear", twins)),
     """A 1.5 mm leak lowers both supply pressures by about 3 bar throughout. At the cylinder,
-    whose pressure swings through 200 bar, the two runs can hardly be told apart.""",
+    whose pressure swings through 200 bar, the two runs can hardly be told apart. The steps near
+    7 and 14 s are the piston reaching its stops; after 16 s, trapped oil seeps past it.""",
 )
 
 # %% [markdown]
@@ -76,12 +79,12 @@ plots.show(
 # its second idea: compute such differences and hand them to the network as further channels.
 
 # %%
-pair = {"healthy": hydraulic.Condition(), "filter_blockage": hydraulic.Condition(filter_mm=3.5)}
-runs = hydraulic.run("landing-gear", pair)
+twins = {"healthy": hydraulic.Condition(), "filter_blockage": hydraulic.Condition(filter_mm=3.5)}
+runs = hydraulic.run("landing-gear", twins)
 drop = runs.sel(channel=["pump_pressure"]) - runs.sel(channel="filter_pressure", drop=True)
 plots.show(
     plots.signals(drop.assign_coords(channel=["drop over the filter"]), row_height=2),
-    "The blockage multiplies the pressure drop over the filter, but only while oil flows.",
+    "The blockage multiplies the pressure drop over the filter, but only while oil flows. The drop at rest is the check valve's.",
 )
 
 # %% [markdown]
@@ -89,11 +92,12 @@ plots.show(
 #
 # In service all else is not equal. Each of our runs draws its own load, oil temperature, pump
 # setting, command size and timing. We call that scatter the **nuisance**. The sensors are 350 bar
-# transducers, accurate to 0.25%, with uniform and Gaussian noise as in the paper. All of this was
-# fixed before any training.
+# transducers, accurate to 0.25%, with uniform and Gaussian noise as in the paper. We treat their whole error as
+# noise. A real sensor also has an offset, which would not average away. All of this was fixed
+# before any training.
 #
 # The paper's test sets suggest about 3,500 windows, half of them healthy. We get as many from 500
-# runs, with a 6 s window starting every 2 s.
+# runs, with a 6 s window starting every 2 s. That interval is the *stride*.
 
 # %%
 STATES = hydraulic.SCENARIOS["landing-gear"].states
@@ -112,8 +116,8 @@ def cut(runs):
 size = chapter.pick(quick=15, full=50)
 runs = recorded(size, seed)
 data = cut(runs)
-say(f"""{len(runs)} runs give {len(data):,} windows. The fault acts on the circuit in
-    {runs.observable.mean():.0%} of the runs, so none is left out as unobservable.""")
+say(f"""{len(runs)} runs give {len(data):,} windows. The simulator marks
+    {(~runs.observable).sum().item()} of them as having a fault that never acts, so all are used.""")
 
 # %% tags=["hide-input"]
 plots.show(
@@ -125,7 +129,7 @@ plots.show(
 # %% [markdown]
 # ## The method
 #
-# A convolution slides $F$ short templates $K$ along the window. Each template spans all $C$
+# A convolution slides $F$ short templates $K$, the *kernels*, along the window. Each spans all $C$
 # channels, so a single number can weigh one sensor against another. This is the paper's "sensor
 # fusion":
 #
@@ -133,7 +137,7 @@ plots.show(
 # h_{i,f} = \max\Bigl(0,\; b_f + \sum_{c=1}^{C} \sum_{p=0}^{P-1} K_{p,c,f}\; x_{s i + p,\,c}\Bigr)
 # $$
 #
-# Here $x_{t,c}$ is channel $c$ at sample $t$, $P$ is the template's length, $s$ its step and $b_f$
+# Here $x_{t,c}$ is channel $c$ at sample $t$, $P$ is the kernel's length, $s$ its step and $b_f$
 # a bias. Max pooling then keeps the larger of each two neighbours, $\max(h_{2i,f},\,h_{2i+1,f})$.
 # The first convolution has $P = 100$ (one second) and $s = 5$; the second has $P = 20$ and $s = 2$.
 # Two dense layers and a softmax turn the result into six probabilities.
@@ -165,7 +169,8 @@ plots.show(
 #
 # The rivals are the paper's five, and one of ours that takes a fraction of a second to train:
 # `segment-trees` averages the five channels of version 2 over 30 stretches, and gives those means
-# to extra trees. All networks train by the same recipe, and no method is tuned.
+# to extra trees, a variant of the random forest. The paper calls the `mlp` a BP network. All networks
+# train by its recipe, which it tuned on its own data. We tune nothing.
 
 # %%
 RANDOM, BY_RUN = "random windows", "by run"
@@ -256,9 +261,10 @@ pd.DataFrame(table).loc[main.fits.method.unique()].style.format(precision=1, na_
 
 # %% [markdown]
 # Our sizes are of the saved model: a network's weights, or the windows that the SVM and k-NN keep.
-# The paper's CNN sizes seem to include Adam's state, which triples them. Three methods are perfect
-# on their training sets by construction: the trees grow until they are, each window is its own
-# nearest neighbour, and the SVM has 1,800 inputs, enough to fit the noise.
+# The paper's CNN sizes seem to include Adam's state, which triples them. Two methods are perfect
+# on their training sets by construction: the trees grow until they are, and each window is its own
+# nearest neighbour. The linear SVM overfits. Its 1,800 noisy inputs are enough to separate the
+# training windows, and it then tests little above chance.
 #
 # ### One sensor or three (Fig. 7)
 #
@@ -306,8 +312,9 @@ recalls = pd.DataFrame(
 )
 plots.show(
     plots.score_dots(recalls, rows="state", hue="sensor"),
-    """Recall by run. The pump sensor finds pump leaks as well as all three do, and misses air,
-    which shows only at the cylinder. Unlike the paper's, it also finds nearly all blocked filters.""",
+    """Recall by run. The pump sensor finds pump leaks as well as all three do, and loses
+    only a few blocked filters: the paper's direction, but a small gap. Air shows only at the
+    cylinder, and there the one sensor beats all three.""",
 )
 
 # %% [markdown]
@@ -317,7 +324,9 @@ plots.show(
 # ## What we add
 #
 # Why do we get so much less than the paper? From here on we follow version 2, beside the trees. The
-# simulator can make new runs at will, so we now train on all our runs and test on new ones.
+# simulator can make new runs at will, so we now train on all our runs and test on new ones. With
+# more to train on and another test set, the scores differ from those above, most of all for single
+# faults. Compare them only with one another.
 #
 # ### How much do runs differ?
 #
@@ -339,8 +348,8 @@ spreads = chapter.pick(quick=[0.5, 1, 2], full=[0, 0.5, 1, 2])
 scatter = run_experiment(pair, {spread: new_runs(spread=spread) for spread in spreads}, seeds)
 plots.show(
     plots.score_curves(scatter.scores(), "spread of the nuisance (1 is our standard)"),
-    """The nuisance sets the score. Without it, the network comes within about six points of the
-    paper's figure, and the trees reach it.""",
+    """The nuisance sets the score. When runs differ in their fault parameters alone, both
+    methods pass 90%, and the trees hardly err.""",
 )
 
 # %% [markdown]
@@ -397,7 +406,9 @@ levers = run_experiment(
     },
     seeds,
 )
-tried = pd.concat([levers.scores(), patience.scores()]).iloc[[0, 1, 2, -1, *range(3, 9)]]
+
+# %% tags=["hide-input"]
+tried = pd.concat([levers.scores(), patience.scores()]).sort_values("condition", kind="stable")
 plots.show(
     plots.score_dots(tried, rows="condition", hue="method"),
     """Longer training and more runs each add a few points. Seeing the whole cycle adds far more,
@@ -406,9 +417,19 @@ plots.show(
 
 # %% [markdown]
 # A window holds only part of the cycle, at a phase that the method is not told. A whole run holds
-# the lift and the return, always at the same times. That matters because a heavy load slows only the
-# lift, while a blocked valve slows both. If you can record whole cycles, do not cut them up.
-#
+# the lift and the return, always at the same times. It is also three times the evidence, and gives the
+# network a larger dense layer. We have not separated these causes, nor tried a vote among a run's
+# windows. One likely cause is physical: a heavy load slows only the lift, while a blocked valve slows
+# both strokes.
+
+# %% tags=["hide-input"]
+cut_up, seen_whole = (
+    levers.score("cnn-v2", c, "recall", "valve_blockage")
+    for c in ["more runs", "more runs, seen whole"]
+)
+say(f"The network finds {cut_up:%} of blocked valves in windows, and {seen_whole:%} in whole runs.")
+
+# %% [markdown]
 # ### How small a fault can it find?
 #
 # The network trains on the published faults, as before. We test it on faults of every severity,
@@ -423,6 +444,8 @@ sweep = run_experiment(
     {"graded": Task(data, test=cut(add_sensor_noise(graded, seed=seed + 2)))},
     seeds,
 )
+
+# %% tags=["hide-input"]
 banded = sweep.predictions.assign(band=lambda rows: (rows.severity // 0.2 + 0.5) * 0.2)
 curves = pd.DataFrame(
     {"fault": fault, "condition": band, "metric": "recall"} | vars(score(rows))
@@ -432,8 +455,8 @@ plots.show(
     plots.score_curves(
         curves, "severity (0: the edge of healthy, 1: the worst published)", hue="fault"
     ),
-    """Recall in five bands of severity. A blocked filter is found even below its published range,
-    which starts at 0.5. A pump leak must be large, and a blocked valve is missed at every size.""",
+    """Recall in five bands of severity. A blocked filter is often found somewhat below its
+    published range, which starts at 0.5. A pump leak must be large, and a blocked valve is missed at every size.""",
 )
 
 # %% [markdown]
@@ -475,17 +498,23 @@ if rig is not None:
 # %% tags=["hide-input"]
 if rig is not None:
     switching = rig.sel(channel="PS2", time=slice(9, 9.999)).mean("time").groupby("valve").median()
-    say(f"""The networks learn from real pressures too, but on settled cycles LDA finds pump leaks
-        better than they do. The valve is easy for every method, because a worn valve switches late.
+    leak = chapter.pick(quick="pump leak: by block", full="pump leak, settled: by block")
+    gap = difference(measured.of("lda", leak), measured.of("cnn-v1", leak))
+    say(f"""The networks learn from real pressures too, but show no clear gain over LDA. In the row
+        "{leak}", LDA minus version 1 is {gap} points.
+
+        The valve is easy for every method, because a worn valve switches late.
         In the tenth second of a cycle, the median of PS2 goes from {switching[-1].item():.1f} bar for
-        the best valve to {switching[0].item():.1f} bar for the worst. With only 14 blocks, even a
-        perfect score has a wide interval.""")
+        the best valve to {switching[0].item():.1f} bar for the worst. A perfect score gets the wide interval that 14
+        blocks allow. Resampling gives a nearly perfect one a much narrower interval, which is
+        optimistic.""")
 
 # %% [markdown]
 # ## The paper's claims
 #
 # Verdicts follow [the rules of this book](../foundations/fair_evaluation.ipynb#the-rules-of-this-book).
-# **Orderings** come first. Each row is a difference that the paper says is positive. Accuracies are
+# **Orderings** come first. Each row is a difference that the paper says is positive. The first two
+# test our simulator more than the method, and *nats* are the unit of the loss. Accuracies are
 # compared by run, with the random split beside them.
 
 # %% tags=["hide-input"]
@@ -563,7 +592,7 @@ claims.table("value")
 # %% [markdown]
 # Read these values as statements about *our* circuit and nuisance. The pump sensor's row is
 # inconclusive only because its interval is wider than the rules allow; all of it lies below the
-# paper's figure. The MLP's test accuracy is "higher" by the two-point rule, although its interval
+# paper's figure. The MLP's test accuracy is "higher" because it is over two points above, although its interval
 # includes the paper's value.
 
 # %% [markdown]
@@ -577,11 +606,12 @@ claims.table("value")
 # | timeline | "opened" twice | out, then back | A cylinder that has run to its stop can only come back. |
 # | noise | uniform and Gaussian, size not given | 0.44 bar rms | Two sigma is 0.25% of a 350 bar sensor. |
 # | data | not given; test sets of 690 and 720 windows | 3,500 windows of 500 runs | That gives test sets of 700, half healthy. |
-# | split | 80/20, not described | random and by run, five folds, three seeds | We cannot tell which they used. |
-# | widths | only in a figure, which we did not have | 64 and 64 filters; 512 and 64 units | They match the sizes in Table 6: 0.4 million weights, and 64 first filters. |
+# | split | windows are cut, then split 80/20 | random and by run, five folds, three seeds | That order suggests a random split. |
+# | widths | in a figure; the text also has a layer of 1,800 nodes | 64 and 64 kernels; 512 and 64 units | They match the sizes in Table 6, which leave no room for that layer. |
+# | kernels | Eq. 5 shares one across channels | weights for each channel | The model grows with its channels in Table 6. |
 # | decay | "lr × 0.9/epoch" | × 0.9 each epoch | Dividing by the epoch's number would end learning within a few epochs. |
 # | scaling | "normalised" | by the training set's mean and spread | Scaling each window alone would erase the pressure level. |
-# | rivals | named, without sizes | MLP of 256 and 64; 2-D CNN of 16 and 32 filters; LSTM of 128 units, reading 0.3 s a step; SVM with $C = 1$; five neighbours | Ordinary choices, not tuned. |
+# | rivals | named, without sizes | MLP of 256 and 64; 2-D CNN of 16 and 32 kernels; LSTM of 128 units, reading 0.3 s a step; linear SVM with $C = 1$; five neighbours | Ordinary choices, not tuned. |
 # | "precision" in Table 6 and Fig. 7 | one word for both | accuracy, and recall for single faults | Table 6's figures are the accuracies of Tables 3 and 4. |
 # | v1's accuracy | 98.2, though Table 3 adds up to 98.1 | compared with 98.2 | It is the figure that the paper quotes. |
 #
@@ -590,27 +620,29 @@ claims.table("value")
 # %% tags=["remove-input"]
 experiments = [main, single, scatter, pumps, crowded, patience, levers, sweep]
 v1, v2, trees = (main.score(name, BY_RUN) for name in ["cnn-v1", "cnn-v2", "segment-trees"])
-still, half, double = (scatter.score("cnn-v2", spread).value for spread in [spreads[0], 0.5, 2])
+still, half, usual, double = (
+    scatter.score("cnn-v2", spread).value for spread in [spreads[0], 0.5, 1, 2]
+)
 whole = [levers.score(name, "more runs, seen whole").value for name in ["cnn-v2", "segment-lda"]]
 verdicts = [record["verdict"] for record in claims.records("ordering")]
 findings = [
     f"""On our circuit, version 1 scores {v1:%} on held-out runs and version 2 {v2:%}, against the
     paper's 98.2% and 99.4%. Chance is 50%, and simple trees score {trees.value:.1f}%.""",
-    f"""Of the paper's {len(verdicts)} orderings, {verdicts.count("holds")} hold, among them that three
+    f"""Of the paper's {len(verdicts)} comparisons, {verdicts.count("holds")} hold, among them that three
     sensors beat one. The CNN's lead over an LSTM is {claims.verdict("v1-beats-lstm")}, and the gain
     from the two differences is {claims.verdict("v2-beats-v1")}."""
     if claims.judge
     else "The paper's orderings are measured below, and judged only in the full profile.",
-    f"""The score depends on how much runs differ in load and settings: {half:.0f}% with half our
-    scatter and {double:.0f}% with double"""
+    f"""The score depends on how much runs differ in load and settings. On new runs it is
+    {usual:.0f}% with our scatter, {half:.0f}% with half and {double:.0f}% with double"""
     + (f", but {still:.0f}% with none." if 0 in spreads else "."),
     f"""With {more} times the runs, seen whole instead of in 6 s windows, the network reaches
     {whole[0]:.1f}%, and a linear model {whole[1]:.1f}%.""",
 ]
 if rig is not None:
     experiments.append(measured)
-    task = chapter.pick(quick="pump leak", full="pump leak, settled")
-    cnn, lda = (measured.score(name, f"{task}: by block") for name in ["cnn-v1", "lda"])
-    findings.append(f"""On a real rig's {chapter.pick(quick="", full="settled")} cycles, with whole blocks
-    held out, version 1 grades pump leakage with {cnn:%} accuracy, and a linear model with {lda:%}.""")
+    cnn, lda = (measured.score(name, "pump leak: by block") for name in ["cnn-v1", "lda"])
+    findings.append(f"""On a real rig, with whole stretches of the experiment held out, version 1 grades
+    pump leakage with an accuracy of {cnn:%} and a linear model with {lda:%}. Chance is
+    {chance(measured.of("lda", "pump leak: by block")):.0f}%.""")
 chapter.finish(findings, experiments)

@@ -134,4 +134,5 @@ def _text(numbers: Mapping[str, Any]) -> str:
         float(numbers[key] if numbers[key] is not None else "nan")
         for key in ("ours", "low", "high")
     ]
-    return format(Estimate(*values), ".2f" if 0 < abs(values[0]) < 0.25 else ".1f")
+    text = format(Estimate(*values), ".2f" if 0 < abs(values[0]) < 0.25 else ".1f")
+    return text.replace(" ", "\N{NO-BREAK SPACE}")

@@ -73,6 +73,6 @@ def show(figure: Figure, caption: str) -> None:
     """Display a figure, with a caption that says what to see. It is also the alternative text."""
     text = " ".join(caption.split())
     picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=DPI, facecolor="white")
+    figure.savefig(picture, format="png", dpi=DPI, facecolor="white", bbox_inches="tight")
     display(Image(picture.getvalue(), width=round(figure.get_figwidth() * 96), alt=text))
     display(Markdown(f"*{text}*"))
