@@ -102,7 +102,7 @@ def _write_csv(runs: xr.DataArray, path: Path) -> None:
         file.write(pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n"))
         # One format for a whole run is several times faster than a writer that goes by cell.
         for run in progress(range(len(runs)), len(runs), "writing"):
-            start = about.iloc[[run]].to_csv(header=False, lineterminator=",")
+            start = about.iloc[[run]].to_csv(header=False, lineterminator="\r\n")[:-2] + ","
             samples = np.column_stack([runs.time.values, runs.values[run]])
             lines = (start.replace("%", "%%") + numbers) * len(samples)
             file.write(lines % tuple(samples.ravel().tolist()))

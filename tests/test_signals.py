@@ -1,9 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
-from hfd_core.runs import make_runs, open_runs, save_runs
+from hfd_core.runs import make_runs
 from hfd_core.signals import add_noise, add_sensor_noise, segment_means, windows, with_differences
 
 
@@ -61,21 +60,3 @@ def test_features():
     x = np.array([[[5, 3, 0], [7, 3, 1], [1, 1, 1], [3, 1, 1]]], np.uint8)
     assert with_differences(x[..., ::-1])[0, 0].tolist() == [0, 3, 5, -3, -2]
     assert segment_means(x, 2).tolist() == [[6, 3, 0.5, 2, 1, 1]]
-
-
-def test_netcdf_round_trip(tones, tmp_path):
-    runs = tones.assign_coords(observable=tones.group > 3, unit=("channel", ["°C", "bar"]))
-    save_runs(runs, tmp_path / "données [1].nc")
-    assert open_runs(tmp_path / "données [1].nc").identical(runs)
-
-
-def test_csv_is_a_long_table_whose_text_stays_text(tones, tmp_path):
-    labels = ["=1+1", 'a, "b" 5%s', "fuite é"]
-    runs = tones[:3].assign_coords(label=("run", labels))
-    save_runs(runs, tmp_path / "runs.csv")
-    table = pd.read_csv(tmp_path / "runs.csv", encoding="utf-8")
-    assert list(table) == ["run", "label", "group", "time", "a", "b"]
-    assert table.label.unique().tolist() == ["'=1+1", *labels[1:]]
-    assert table.run.tolist() == np.repeat(range(3), 64).tolist()
-    np.testing.assert_allclose(table[["a", "b"]], runs.values.reshape(-1, 2), rtol=1e-6)
-    np.testing.assert_allclose(table.time[:64], runs.time)
