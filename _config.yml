@@ -31,6 +31,7 @@ sphinx:
       - sphinx-mathjax-offline  # formulas render without a network
     autodoc_default_options:
       exclude-members: set_score_request
+    autodoc_inherit_docstrings: false
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     autodoc_typehints: none

@@ -366,7 +366,7 @@ say(f"""Version 2's recall of pump leaks is {scatter.score("cnn-v2", 1, "recall"
 # %% [markdown]
 # ### Could the split explain it?
 #
-# The paper gives neither its number of runs nor its stride. The same number of windows could come
+# The paper gives neither its number of runs nor its stride. About as many windows could come
 # from a tenth of the runs, with a window every 0.2 s. Neighbours are then near twins.
 
 # %%
