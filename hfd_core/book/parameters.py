@@ -23,7 +23,7 @@ def declared(notebook: NotebookNode) -> dict[str, Any]:
                 ast.Assign(targets=[ast.Name(name)], value=ast.expr() as value)
                 | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
             ):
-                defaults[name] = _literal(ast.unparse(value))
+                defaults[name] = _literal(value)
     return defaults
 
 
@@ -38,9 +38,9 @@ def resolve(notebook: NotebookNode, given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _literal(text: str) -> Any:
+def _literal(source: str | ast.expr) -> Any:
     try:
-        return ast.literal_eval(text)
+        return ast.literal_eval(source)
     except (ValueError, SyntaxError):
         return None
 

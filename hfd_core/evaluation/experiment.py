@@ -98,9 +98,10 @@ def run_experiment(
         )
 
     outcomes = Parallel(return_as="generator")(job(*entry) for entry in plan)
+    tested = {name: describe(task.tested) for name, task in conditions.items()}
     predictions, fits = [], []
     for (key, _, test), outcome in progress(zip(plan, outcomes, strict=True), len(plan), "fitting"):
-        about = describe(conditions[key["condition"]].tested).iloc[test]
+        about = tested[key["condition"]].iloc[test]
         predictions.append(about.assign(**key, example=test, predicted=outcome.pop("predicted")))
         fits.append(key | outcome)
     return Results(pd.concat(predictions, ignore_index=True), pd.DataFrame(fits))

@@ -12,7 +12,7 @@ import numpy as np
 
 
 def load_keras() -> Any:
-    """The ``keras`` module, without TensorFlow's notices."""
+    """The ``keras`` module, with most of TensorFlow's notices silenced."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import keras
     import tensorflow  # named here so that its version enters the cache's keys

@@ -15,7 +15,7 @@ PURPLE, SKY, INK, GREY = "#CC79A7", "#56B4E9", "#222222", "#888888"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
 MARKERS = "osD^vPX*"
 
-STATE_COLORS = {
+_FIXED = {
     "healthy": INK,
     "pump_leak": VERMILION,
     "filter_blockage": BLUE,
@@ -23,8 +23,10 @@ STATE_COLORS = {
     "valve_blockage": PURPLE,
     "air": SKY,
     "weak_relief": ORANGE,
+    "green": GREEN,
+    "yellow": ORANGE,
+    "blue": BLUE,
 }
-_FIXED = STATE_COLORS | {"green": GREEN, "yellow": ORANGE, "blue": BLUE}
 WIDTH = 8.0  # inches: the width of the page's text
 DPI = 150
 

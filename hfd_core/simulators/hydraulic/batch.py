@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -97,9 +96,7 @@ def run(
         channels: Sensors to record in place of the scenario's.
         circuit: The design.
     """
-    scenario = find_scenario(scenario)
-    if channels is not None:
-        scenario = replace(scenario, channels=channels)
+    scenario = find_scenario(scenario, channels)
     conditions = {"healthy": Condition()} if conditions is None else conditions
     checks.instance("conditions", conditions, Mapping, 'a dict such as {"healthy": Condition()}')
     labels = checks.names("conditions", conditions)
@@ -155,9 +152,7 @@ def simulate(
         circuit: The design.
         threads: By default, one for each core.
     """
-    scenario = find_scenario(scenario)
-    if channels is not None:
-        scenario = replace(scenario, channels=channels)
+    scenario = find_scenario(scenario, channels)
     if not isinstance(runs_per_state, Mapping):
         chosen = scenario.states if states is None else checks.names("states", states)
         runs_per_state = dict.fromkeys(chosen, runs_per_state)

@@ -1,7 +1,7 @@
 """Timelines: when the valve moves, which pumps turn, and what is recorded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -150,8 +150,9 @@ SCENARIOS = {
 }
 
 
-def find_scenario(scenario: str | Scenario) -> Scenario:
-    if isinstance(scenario, Scenario):
-        return scenario
-    checks.one_of("scenario", scenario, SCENARIOS)
-    return SCENARIOS[scenario]
+def find_scenario(scenario: str | Scenario, channels: Sequence[str] | None) -> Scenario:
+    """A scenario, given by name or as it is, with other channels if any are asked for."""
+    if not isinstance(scenario, Scenario):
+        checks.one_of("scenario", scenario, SCENARIOS)
+        scenario = SCENARIOS[scenario]
+    return scenario if channels is None else replace(scenario, channels=channels)

@@ -12,7 +12,7 @@ from numba import njit
 
 from hfd_core.fingerprint import fingerprint
 from hfd_core.simulators.compiled import law
-from hfd_core.simulators.hydraulic.equations import IS_PRESSURE, SCALE, Plant, rates
+from hfd_core.simulators.hydraulic.equations import IS_PRESSURE, SCALE, Flows, Plant, rates
 from hfd_core.simulators.hydraulic.faults import Condition
 from hfd_core.simulators.hydraulic.parameters import Circuit
 
@@ -39,7 +39,7 @@ DENSE = np.array([
     [10.1262350834459, -7.48799587761017, -34.8009186155575, -7.99277170756882, 1.02513772329566],
     [-0.676280339280125, 6.08771465168002, 16.4308432089248, 24.7672251141839, -6.59438912571687],
 ])  # fmt: skip
-FLOWS = 5
+FLOWS = len(Flows._fields)
 MAX_STEPS_PER_SECOND = 20_000  # far beyond what a physical circuit needs
 
 
