@@ -34,6 +34,13 @@ def whole(name: str, value: Any, low: int = 1) -> int:
     return int(value)
 
 
+def divisor(name: str, value: Any, total: int) -> int:
+    """Return a whole number that divides ``total``."""
+    if total % whole(name, value):
+        raise ValueError(f"{name} must divide {total}, got {value}")
+    return int(value)
+
+
 def names(what: str, values: str | Iterable[str]) -> list[str]:
     """Return one name, or several different ones, as a list."""
     listed = [values] if isinstance(values, str) else list(values)

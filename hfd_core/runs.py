@@ -72,6 +72,11 @@ def as_signals(X: ArrayLike) -> np.ndarray:
     return values
 
 
+def channel_names(X: Any) -> list[str]:
+    """The names of the channels, or none for a plain array."""
+    return X.channel.values.tolist() if "channel" in getattr(X, "coords", ()) else []
+
+
 def generator(name: str) -> np.random.Generator:
     """Random numbers that belong to a name, so that a run does not depend on its batch."""
     return np.random.default_rng(int.from_bytes(name.encode(), "little"))

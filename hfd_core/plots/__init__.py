@@ -1,6 +1,7 @@
 """The book's recurring figures, in one style. Each function returns a Matplotlib figure."""
 
-from hfd_core.plots.network import network
+from hfd_core.plots.modes import modes
+from hfd_core.plots.network import flow, network
 from hfd_core.plots.schematic import schematic
 from hfd_core.plots.scores import (
     confusion_matrices,
@@ -15,9 +16,11 @@ from hfd_core.plots.style import colors, legend, panels, pretty, show
 __all__ = [
     "colors",
     "confusion_matrices",
+    "flow",
     "heat_table",
     "legend",
     "loss_curves",
+    "modes",
     "network",
     "panels",
     "pretty",

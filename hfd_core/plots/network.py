@@ -1,5 +1,6 @@
-"""A diagram of a network, read from the Keras model itself."""
+"""Diagrams of a network and of a method."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -32,5 +33,19 @@ def network(model: Any) -> Figure:
         if x:
             ax.annotate("", (x - 0.3, 0), (x - 0.7, 0), arrowprops={"arrowstyle": "->"})
     ax.set(xlim=(-0.5, len(layers) - 0.5), ylim=(-1.05, 0.75))
+    ax.axis("off")
+    return figure
+
+
+def flow(stages: Mapping[str, str]) -> Figure:
+    """A row of boxes joined by arrows: each stage's name, and beneath it what comes out."""
+    figure, [[ax]] = panels(height=1.3)
+    for x, (name, result) in enumerate(stages.items()):
+        ax.bar(x, 1, 0.78, color=BLUE if x else GREY, alpha=0.2, edgecolor=INK)
+        ax.text(x, 0.5, name, ha="center", va="center")
+        ax.text(x, -0.12, result, ha="center", va="top", fontsize=9)
+        if x:
+            ax.annotate("", (x - 0.39, 0.5), (x - 0.61, 0.5), arrowprops={"arrowstyle": "->"})
+    ax.set(xlim=(-0.45, len(stages) - 0.55), ylim=(-0.8, 1.05))
     ax.axis("off")
     return figure

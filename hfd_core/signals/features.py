@@ -1,10 +1,15 @@
 """Simple steps on arrays (run, time, channel), for use in pipelines."""
 
+from math import ceil
+from typing import Any
+
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
+from scipy import signal
 
 from hfd_core import checks
-from hfd_core.runs import as_signals
+from hfd_core.runs import DIMS, as_signals
 
 
 def with_differences(runs: ArrayLike) -> np.ndarray:
@@ -13,14 +18,52 @@ def with_differences(runs: ArrayLike) -> np.ndarray:
     return np.concatenate([values, values[..., :-1] - values[..., 1:]], axis=-1)
 
 
-def segment_means(runs: ArrayLike, segments: int = 30) -> np.ndarray:
-    """Features (run, feature): each channel's mean over equal stretches of time."""
-    values = as_signals(runs)
-    count = min(checks.whole("segments", segments), values.shape[1])
-    return np.hstack([part.mean(axis=1) for part in np.array_split(values, count, axis=1)])
-
-
 def flatten(runs: ArrayLike) -> np.ndarray:
     """Features (run, feature): every sample of every channel."""
     values = as_signals(runs)
     return values.reshape(len(values), -1)
+
+
+def block_edges(length: int, steps: int | None) -> np.ndarray:
+    """The first sample of each block. There are never more blocks than samples."""
+    count = length if steps is None else min(checks.whole("steps", steps), length)
+    size, longer = divmod(length, count)
+    return np.arange(count) * size + np.minimum(np.arange(count), longer)
+
+
+def block_means(runs: ArrayLike, steps: int | None = 100) -> Any:
+    """Shorten runs to ``steps`` means over equal stretches of time. None keeps every sample.
+
+    Runs keep their coordinates, and ``time`` becomes each block's start.
+    """
+    values = as_signals(runs)
+    edges = block_edges(values.shape[1], steps)
+    if len(edges) < values.shape[1]:
+        sums = np.add.reduceat(values, edges, axis=1, dtype=float)
+        values = (sums / np.diff(edges, append=values.shape[1])[:, None]).astype(np.float32)
+    if isinstance(runs, xr.DataArray):
+        return runs.transpose(*DIMS).isel(time=edges).copy(data=values)
+    return values
+
+
+def segment_means(runs: ArrayLike, segments: int = 30) -> np.ndarray:
+    """Features (run, feature): each channel's mean over equal stretches of time."""
+    return flatten(block_means(runs, checks.whole("segments", segments)))
+
+
+def low_pass(runs: ArrayLike, cutoff: float = 0.01) -> Any:
+    """A fourth-order Butterworth filter, run forward and back so that it delays nothing.
+
+    ``cutoff`` is in cycles per sample: the frequency divided by the sampling rate.
+    """
+    if checks.number("cutoff", cutoff, 0, 0.5, above=True) == 0.5:
+        raise ValueError("cutoff must be below 0.5 cycles per sample, got 0.5")
+    values = as_signals(runs)
+    sections = signal.butter(4, cutoff, fs=1, output="sos")
+    # A mirror image at each end: the default extension would keep the last sample's noise.
+    padding = min(ceil(3 / cutoff), values.shape[1] - 1)
+    smooth = np.empty_like(values)
+    for start in range(0, len(values), 32):  # SciPy works in float64, on several copies
+        part = slice(start, start + 32)
+        smooth[part] = signal.sosfiltfilt(sections, values[part], 1, "even", padding)
+    return runs.transpose(*DIMS).copy(data=smooth) if isinstance(runs, xr.DataArray) else smooth

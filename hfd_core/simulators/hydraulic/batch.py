@@ -1,14 +1,11 @@
 """Running the circuit: once in a given condition, or many times in drawn ones."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
-import joblib
 import numpy as np
 import xarray as xr
 
 from hfd_core import checks
-from hfd_core.progress import progress
 from hfd_core.runs import MAX_VALUES, generator, make_runs
 from hfd_core.simulators.hydraulic import equations as eq
 from hfd_core.simulators.hydraulic import faults, sensors
@@ -16,6 +13,7 @@ from hfd_core.simulators.hydraulic.faults import FAULTS, Condition
 from hfd_core.simulators.hydraulic.parameters import Circuit, checked_circuit
 from hfd_core.simulators.hydraulic.scenarios import Scenario, find_scenario
 from hfd_core.simulators.hydraulic.solver import kernel
+from hfd_core.threads import in_threads
 
 TOLERANCE = 1e-5
 TOLERANCE_IF_A_PUMP_STOPS = 1e-6  # the instant at which an accumulator empties sums all errors
@@ -59,11 +57,7 @@ def _record(
         return bool(out[:, cylinder].any()), bool(out[:, relief].any())
 
     kernel()  # before the threads, so that they share it
-    pool = ThreadPoolExecutor(joblib.cpu_count() if threads is None else threads)
-    try:
-        events = list(progress(pool.map(fill, range(len(values))), len(values), "simulating"))
-    finally:
-        pool.shutdown(cancel_futures=True)  # an interrupt must not wait for the whole batch
+    events = in_threads(fill, range(len(values)), "simulating", threads)
     about = dict(zip(("valve_opened", "relief_opened"), np.transpose(events), strict=True))
     return values, about | dict(zip(Condition._fields, np.transpose(conditions), strict=True))
 
@@ -166,7 +160,6 @@ def simulate(
     }
     seed = checks.whole("seed", seed, 0)
     spread = checks.number("spread", spread, 0, faults.MAX_SPREAD)
-    threads = None if threads is None else checks.whole("threads", threads)
     circuit = checked_circuit(circuit)
     _check_size(scenario, sum(counts.values()))
 
