@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -14,12 +14,23 @@ from hfd_core import checks
 from hfd_core.models import (
     ChannelScaler,
     FoldedLSTM,
+    FusionCNN,
+    GANClassifier,
     ImageCNN,
     MultichannelCNN,
     Perceptron,
+    RecurrentClassifier,
     SameChannels,
+    SameShape,
 )
-from hfd_core.signals.features import flatten, segment_means, with_differences
+from hfd_core.signals.features import (
+    block_means,
+    flatten,
+    low_pass,
+    segment_means,
+    with_differences,
+)
+from hfd_core.signals.modes import ModePCA, summarise_modes
 
 Step = FunctionTransformer
 
@@ -32,25 +43,57 @@ def _segments() -> list[Any]:
     return [Step(with_differences), Step(segment_means)]
 
 
+def _averaged() -> Any:
+    return Step(block_means, kw_args={"steps": 100})
+
+
+def _modes() -> list[Any]:
+    return [Step(summarise_modes, kw_args={"steps": 100, "max_imfs": 10}), ModePCA()]
+
+
 METHODS: dict[str, Callable[[], list[Any]]] = {
     "cnn-v1": lambda: [MultichannelCNN()],
     "cnn-v2": lambda: [Step(with_differences), MultichannelCNN()],
     "cnn-2d": lambda: [ImageCNN()],
     "mlp": lambda: [Perceptron()],
     "lstm": lambda: [FoldedLSTM()],
+    "emd-gru": lambda: [*_modes(), RecurrentClassifier()],
+    "gru": lambda: [_averaged(), RecurrentClassifier()],
+    "low-pass-gru": lambda: [
+        Step(low_pass, kw_args={"cutoff": 0.01}),
+        _averaged(),
+        RecurrentClassifier(),
+    ],
+    "fusion-cnn": lambda: [_averaged(), FusionCNN()],
+    "gan": lambda: [_averaged(), GANClassifier()],
     "svm": lambda: [ChannelScaler(), Step(flatten), SVC(kernel="linear")],
     # The CNN paper's k-NN scores 100% on its training set, which votes weighted by distance give.
     "knn": lambda: [ChannelScaler(), Step(flatten), KNeighborsClassifier(weights="distance")],
     "lda": lambda: [Step(flatten), *_lda()],
+    "forest": lambda: [Step(flatten), RandomForestClassifier(n_jobs=-1)],
     "trees": lambda: [Step(flatten), ExtraTreesClassifier(n_jobs=-1)],
     "segment-lda": lambda: [*_segments(), *_lda()],
     "segment-trees": lambda: [*_segments(), ExtraTreesClassifier(n_jobs=-1)],
 }
 
 
+def _settings(step: Any) -> dict[str, Any]:
+    return (step.kw_args or {}) if isinstance(step, Step) else step.get_params()
+
+
 def make_method(name: str, **settings: Any) -> Pipeline:
-    """A fresh pipeline. ``settings`` go to its classifier: ``make_method("cnn-v2", epochs=5)``."""
+    """A fresh pipeline. A setting goes to the last step that has it.
+
+    For example, ``make_method("emd-gru", steps=250, reading="per-signal", epochs=5)``.
+    """
     checks.one_of("method", name, METHODS)
     steps = METHODS[name]()
-    steps[-1].set_params(**settings)
-    return make_pipeline(SameChannels(), *steps)
+    owners = {key: step for step in steps for key in _settings(step)}
+    for key, value in settings.items():
+        checks.one_of(f"setting of {name}", key, sorted(owners))
+        if isinstance(owners[key], Step):
+            owners[key].kw_args[key] = value
+        else:
+            owners[key].set_params(**{key: value})
+    any_length = "window" in owners and "steps" not in owners  # such a network checks it itself
+    return make_pipeline(SameChannels() if any_length else SameShape(), *steps)

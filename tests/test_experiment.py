@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from hfd_core.evaluation import Task, run_experiment
+from hfd_core.evaluation import Task, run_experiment, tune
 from hfd_core.methods import make_method
 from hfd_core.models import ChannelScaler
 from hfd_core.signals import windows
@@ -116,3 +116,16 @@ def test_bad_experiments_are_named(tones):
         run_experiment(knn, {"tones": Task(tones)}, seeds=[1, 1])
     with pytest.raises(ValueError, match="unknown method 'svm'; choose from knn"):
         run_experiment(knn, {"tones": Task(tones)}).score("svm", "tones")
+
+
+def test_tuning_keeps_only_the_changes_that_raise_the_validation_score(tones):
+    def make(constant, strategy="constant"):
+        return DummyClassifier(strategy=strategy, constant=constant)
+
+    validation = tones[30:].isel(run=[0, 1, 2, 3, 8, 4])  # low, low, mid, mid, mid, high
+    changes = [{"constant": "mid"}, {"constant": "low"}, {"strategy": "constant"}]
+    found = tune(make, {"constant": "high"}, changes, Task(tones[:30], test=validation))
+    assert found.best == {"constant": "mid"}
+    assert found.trials.accuracy.tolist() == pytest.approx([100 / 6, 50, 100 / 3, 50])
+    assert found.trials.kept.tolist() == [True, True, False, False]
+    assert len(found.results.fits) == 4

@@ -183,7 +183,7 @@ def test_scaler_uses_the_training_set_and_survives_a_constant_channel(tones):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_every_method_learns_and_refuses_swapped_channels(name):
+def test_every_method_learns_and_refuses_swapped_channels_or_another_length(name):
     rng = np.random.default_rng(0)
     y = np.arange(96) % 2
     values = rng.standard_normal((96, 600, 3)) + y[:, None, None]
@@ -194,6 +194,8 @@ def test_every_method_learns_and_refuses_swapped_channels(name):
     assert model.score(X[64:], y[64:]) > 0.9
     with pytest.raises(ValueError, match="must have the channels"):
         model.predict(X[..., ::-1])
+    with pytest.raises(ValueError, match="must have 600 samples, got 300"):
+        model.predict(X[:, :300])
 
 
 def test_unknown_method_or_setting():

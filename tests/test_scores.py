@@ -129,3 +129,8 @@ def test_claims_are_judged_only_when_asked_and_none_is_forgotten(judge, verdict)
         claims.not_testable("cnn-v2-accuracy", " ")
     claims.not_testable("cnn-v2-accuracy", "the data is private")
     assert claims.verdict("cnn-v2-accuracy") == "not testable"
+
+
+def test_distance_from_a_mark():
+    assert Estimate(92, 91, 95).above(90) == Estimate(2, 1, 5)
+    assert Estimate(92, 91, 95).below(90) == Estimate(-2, -5, -1)

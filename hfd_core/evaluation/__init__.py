@@ -4,16 +4,19 @@ from hfd_core.evaluation.claims import Claims
 from hfd_core.evaluation.experiment import Task, run_experiment
 from hfd_core.evaluation.results import Results
 from hfd_core.evaluation.scores import Estimate, chance, confusion, difference, mean, score
+from hfd_core.evaluation.tuning import Tuning, tune
 
 __all__ = [
     "Claims",
     "Estimate",
     "Results",
     "Task",
+    "Tuning",
     "chance",
     "confusion",
     "difference",
     "mean",
     "run_experiment",
     "score",
+    "tune",
 ]

@@ -89,8 +89,10 @@ def run_experiment(
 
     def job(key: dict[str, Any], train: np.ndarray, test: np.ndarray) -> Any:
         task = conditions[key["condition"]]
-        known = task.runs.isel(run=train).transpose("run", ...)
-        unseen = task.tested.isel(run=test).transpose(*known.dims)
+        known, unseen = task.runs.transpose("run", ...), task.tested
+        if task.test is None:  # otherwise all runs are used, and a copy would be waste
+            known, unseen = known.isel(run=train), unseen.isel(run=test)
+        unseen = unseen.transpose(*known.dims)
         fit_seed = np.random.SeedSequence([key["seed"], key["fold"]]).generate_state(1).item()
         model = with_seed(methods[key["method"]], fit_seed)
         return delayed(fit_and_predict)(

@@ -38,9 +38,13 @@ def fit_and_predict(
     start = perf_counter()
     model.fit(X, y, **extra)
     seconds = perf_counter() - start
+    train_accuracy = 100 * float(np.mean(model.predict(X) == y))  # first, so that it compiles
+    start = perf_counter()
+    predicted = np.asarray(model.predict(X_test))
     return {
-        "predicted": np.asarray(model.predict(X_test)),
-        "train_accuracy": 100 * float(np.mean(model.predict(X) == y)),
+        "predicted": predicted,
+        "test_seconds": perf_counter() - start,
+        "train_accuracy": train_accuracy,
         "loss": list(getattr(last, "history_", [])),
         "seconds": seconds,
         "megabytes": len(cloudpickle.dumps(model)) / 1e6,

@@ -1,5 +1,6 @@
 """What an experiment found."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,11 +16,20 @@ class Results:
 
     Args:
         predictions: A row for each held-out case: ``example``, ``predicted`` and its coordinates.
-        fits: A row for each fit: ``train_accuracy``, ``loss`` by epoch, ``seconds``, ``megabytes``.
+        fits: A row for each fit: ``train_accuracy``, ``loss`` by epoch, ``seconds`` to train,
+            ``test_seconds`` to predict, and ``megabytes``.
     """
 
     predictions: pd.DataFrame
     fits: pd.DataFrame
+
+    @staticmethod
+    def joined(parts: Sequence["Results"]) -> "Results":
+        """Several experiments as one, such as those of methods that take different inputs."""
+        return Results(
+            pd.concat([part.predictions for part in parts], ignore_index=True),
+            pd.concat([part.fits for part in parts], ignore_index=True),
+        )
 
     def of(self, method: str, condition: Any) -> pd.DataFrame:
         """The predictions of one method in one condition."""

@@ -36,6 +36,14 @@ class Estimate:
             return f"{self.value:{spec}}{sign}"
         return f"{self.value:{spec}}{sign} ({self.low:{spec}} to {self.high:{spec}})"
 
+    def above(self, mark: float) -> "Estimate":
+        """By how much the value exceeds a mark."""
+        return Estimate(self.value - mark, self.low - mark, self.high - mark)
+
+    def below(self, mark: float) -> "Estimate":
+        """By how much the value falls short of a mark."""
+        return Estimate(mark - self.value, mark - self.high, mark - self.low)
+
     def __str__(self) -> str:
         return format(self)
 

@@ -1,16 +1,23 @@
 """Classifiers with scikit-learn's interface. Keras is imported when the first one is fitted."""
 
 from hfd_core.models.base import NetworkClassifier
-from hfd_core.models.baselines import FoldedLSTM, ImageCNN, Perceptron
+from hfd_core.models.baselines import FoldedLSTM, FusionCNN, GANClassifier, ImageCNN, Perceptron
 from hfd_core.models.multichannel_cnn import MultichannelCNN
-from hfd_core.models.scaling import ChannelScaler, SameChannels
+from hfd_core.models.recurrent import RecurrentClassifier
+from hfd_core.models.scaling import ChannelScaler, SameChannels, SameShape
+from hfd_core.models.voting import ChannelVote
 
 __all__ = [
     "ChannelScaler",
+    "ChannelVote",
     "FoldedLSTM",
+    "FusionCNN",
+    "GANClassifier",
     "ImageCNN",
     "MultichannelCNN",
     "NetworkClassifier",
     "Perceptron",
+    "RecurrentClassifier",
     "SameChannels",
+    "SameShape",
 ]

@@ -33,6 +33,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         window: Samples that the network sees at once; by default, a whole run. Windows are cropped
             batch by batch, and a run's prediction is the mean of its windows' probabilities.
         stride: Samples from one window to the next; by default, end to end.
+        scale_together: Neighbouring channels that share one scale, as parts of one signal may.
         random_state: Seeds the weights, the dropout and the order of the windows.
     """
 
@@ -42,6 +43,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     decay: float = 0.9
     window: int | None = None
     stride: int | None = None
+    scale_together: int = 1
     random_state: int | None = None
 
     def body(self, x: Any, layers: Any) -> Any:
@@ -64,7 +66,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         checks.whole("batch_size", self.batch_size)
         checks.number("learning_rate", self.learning_rate, 0, above=True)
         checks.number("decay", self.decay, 0, 1, above=True)
-        scaler = ChannelScaler().fit(X)
+        scaler = ChannelScaler(self.scale_together).fit(X)
         view = self._windows(scaler.checked(X))
         labels = np.asarray(y)
         if labels.shape != view.shape[:1]:
@@ -87,6 +89,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             self.history_ = self._train(twin, scaler, view, targets, np.random.default_rng(seed))
             copy_variables(twin, network)
         self.scaler_, self.classes_ = scaler, classes
+        # Pickle restores these first. That imports our own layers, which Keras then needs.
+        self.layer_types_ = [type(layer) for layer in network.layers]
         self.network_, self.architecture_ = network, architecture
         return self
 
@@ -111,9 +115,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             losses = []
             for batch in self._batches(rng.permutation(count)):
                 run, window = np.divmod(batch, view.shape[1])
-                losses.append(
-                    network.train_on_batch(scaler.transform(view[run, window]), targets[run])
-                )
+                scaled = scaler.scaled(view[run, window])
+                losses.append(network.train_on_batch(scaled, targets[run]))
             history.append(float(np.mean(losses)))
             if not np.isfinite(history[-1]):
                 raise FloatingPointError(
@@ -142,7 +145,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X must have {self.network_.input_shape[1]} samples, got {length}")
         with compiled_twin(self.network_, self.architecture_) as twin:
             batches = [
-                twin.predict_on_batch(self.scaler_.transform(view[np.divmod(batch, per_run)]))
+                twin.predict_on_batch(self.scaler_.scaled(view[np.divmod(batch, per_run)]))
                 for batch in self._batches(np.arange(runs * per_run))
             ]
         return np.concatenate(batches)[: runs * per_run].reshape(runs, per_run, -1)

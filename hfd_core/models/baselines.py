@@ -6,7 +6,7 @@ from typing import Any
 
 from hfd_core import checks
 from hfd_core.models.base import NetworkClassifier
-from hfd_core.models.blocks import dense_head
+from hfd_core.models.blocks import dense_head, strided_convolution
 
 
 def _fold(x: Any, rows: int) -> int:
@@ -55,3 +55,44 @@ class FoldedLSTM(NetworkClassifier):
     def body(self, x: Any, layers: Any) -> Any:
         x = layers.Reshape((self.rows, _fold(x, self.rows) * x.shape[2]))(x)
         return layers.LSTM(checks.whole("units", self.units))(x)
+
+
+def _long_enough(length: int, least: int) -> None:
+    if length < least:
+        raise ValueError(f"a window must have at least {least} samples, got {length}")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class FusionCNN(NetworkClassifier):
+    """A branch of two convolutions for each channel. Dense layers join their features."""
+
+    filters: int = 8
+    dense: Sequence[int] = (64,)
+    dropout: float = 0.4
+
+    def body(self, x: Any, layers: Any) -> Any:
+        _long_enough(x.shape[1], 20)
+        filters, branches = checks.whole("filters", self.filters), []
+        for channel in range(x.shape[2]):
+            branch = x[:, :, channel : channel + 1]
+            for kernel, stride in [(8, 4), (4, 2)]:
+                branch = strided_convolution(branch, layers, filters, kernel, stride)
+            branches.append(branch)
+        return dense_head(layers.Concatenate()(branches), layers, self.dense, self.dropout)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GANClassifier(NetworkClassifier):
+    """An auxiliary-classifier GAN (Odena et al. 2017), whose discriminator gives the diagnosis.
+
+    ``history_`` holds the sum of both players' losses.
+    """
+
+    filters: int = 16
+
+    def build(self, length: int, channels: int, classes: int) -> Any:
+        from hfd_core.models.adversarial_layers import Adversaries, keras
+
+        _long_enough(length, 10)
+        x = keras.Input((length, channels))
+        return keras.Model(x, Adversaries(classes, checks.whole("filters", self.filters))(x))
