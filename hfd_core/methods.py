@@ -57,7 +57,7 @@ METHODS: dict[str, Callable[[], list[Any]]] = {
     "cnn-2d": lambda: [ImageCNN()],
     "mlp": lambda: [Perceptron()],
     "lstm": lambda: [FoldedLSTM()],
-    "emd-gru": lambda: [*_modes(), RecurrentClassifier()],
+    "emd-gru": lambda: [*_modes(), RecurrentClassifier(epochs=20, decay=0.88, batch_size=64)],
     "gru": lambda: [_averaged(), RecurrentClassifier()],
     "low-pass-gru": lambda: [
         Step(low_pass, kw_args={"cutoff": 0.01}),
