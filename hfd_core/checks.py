@@ -49,6 +49,15 @@ def names(what: str, values: str | Iterable[str]) -> list[str]:
     return listed
 
 
+def faults_in(state: Any, known: Iterable[str]) -> list[str]:
+    """The faults that a state such as ``"healthy"`` or ``"pump_leak+air"`` names."""
+    instance("a state", state, str, "text")
+    parts = [] if state == "healthy" else names(f"the state {state!r}", state.split("+"))
+    for part in parts:
+        one_of("fault", part, known)
+    return parts
+
+
 def instance(name: str, value: Any, kind: Any, wanted: str = "") -> None:
     """Refuse a value of another type."""
     if not isinstance(value, kind):

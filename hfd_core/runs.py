@@ -72,6 +72,14 @@ def as_signals(X: ArrayLike) -> np.ndarray:
     return values
 
 
+def check_size(runs: int, samples: int, channels: int) -> None:
+    """Refuse an array of runs that is too large, before it is made."""
+    if (size := runs * samples * channels) > MAX_VALUES:
+        raise ValueError(
+            f"runs × samples × channels must be at most {MAX_VALUES:,}, got {size:,}; work in parts"
+        )
+
+
 def channel_names(X: Any) -> list[str]:
     """The names of the channels, or none for a plain array."""
     return X.channel.values.tolist() if "channel" in getattr(X, "coords", ()) else []

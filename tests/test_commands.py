@@ -14,7 +14,7 @@ from hfd_core.book.parameters import resolve
 from hfd_core.book.sources import read_notebook
 from hfd_core.cli import app
 from hfd_core.runs import open_runs
-from hfd_core.simulators import hydraulic
+from hfd_core.simulators import actuator, hydraulic
 
 ROOT = Path(__file__).parents[1]
 TOY = """# %% [markdown]
@@ -69,6 +69,12 @@ def test_help_and_the_library_import_no_keras():
         "assert not {'keras', 'tensorflow'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_simulate_knows_the_actuator(tmp_path):
+    command = ["simulate", "actuator", "--runs-per-state", 1, "--seed", 5, "--out"]
+    assert hfd(*command, tmp_path / "runs.nc").exit_code == 0
+    assert open_runs(tmp_path / "runs.nc").identical(actuator.simulate(runs_per_state=1, seed=5))
 
 
 def test_simulate_writes_the_librarys_runs_and_replaces_nothing_unasked(tmp_path):

@@ -114,7 +114,8 @@ def init(folder: Annotated[Path, typer.Argument(help="Where the copy goes.")]) -
 @app.command()
 def simulate(
     scenario: Annotated[
-        str, typer.Argument(help="landing-gear, noise-study, engine-out or both-engines-out.")
+        str,
+        typer.Argument(help="landing-gear, noise-study, engine-out, both-engines-out or actuator."),
     ],
     out: Annotated[Path, typer.Option(help="A .csv or .nc file.")],
     runs_per_state: Annotated[
@@ -125,13 +126,16 @@ def simulate(
 ) -> None:
     """Simulate labelled runs, without sensor noise, and save them."""
     from hfd_core.runs import FORMATS, save_runs
-    from hfd_core.simulators import hydraulic
+    from hfd_core.simulators import actuator, hydraulic
 
     with _plain_errors():
         checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
-        checks.one_of("scenario", scenario, hydraulic.SCENARIOS)
+        checks.one_of("scenario", scenario, [*hydraulic.SCENARIOS, "actuator"])
         _check_writable(out, force)
-        runs = hydraulic.simulate(scenario, runs_per_state, seed)
+        if scenario == "actuator":
+            runs = actuator.simulate(runs_per_state=runs_per_state, seed=seed)
+        else:
+            runs = hydraulic.simulate(scenario, runs_per_state, seed)
         save_runs(runs, out)
         typer.echo("Wrote {} runs of {} samples and {} channels to ".format(*runs.shape) + str(out))
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from hfd_core import checks
-from hfd_core.runs import MAX_VALUES, generator, make_runs
+from hfd_core.runs import check_size, generator, make_runs
 from hfd_core.simulators.hydraulic import equations as eq
 from hfd_core.simulators.hydraulic import faults, sensors
 from hfd_core.simulators.hydraulic.faults import FAULTS, Condition
@@ -62,15 +62,6 @@ def _record(
     return values, about | dict(zip(Condition._fields, np.transpose(conditions), strict=True))
 
 
-def _check_size(scenario: Scenario, runs: int) -> None:
-    size = runs * len(scenario.times) * len(scenario.channels)
-    if size > MAX_VALUES:
-        raise ValueError(
-            f"runs × samples × channels must be at most {MAX_VALUES:,}, got {size:,}; "
-            "simulate in parts, each with its own seed"
-        )
-
-
 def _units(scenario: Scenario) -> dict[str, str]:
     return {name: sensors.SENSORS[name][0] for name in scenario.channels}
 
@@ -94,7 +85,7 @@ def run(
     conditions = {"healthy": Condition()} if conditions is None else conditions
     checks.instance("conditions", conditions, Mapping, 'a dict such as {"healthy": Condition()}')
     labels = checks.names("conditions", conditions)
-    _check_size(scenario, len(labels))
+    check_size(len(labels), len(scenario.times), len(scenario.channels))
     checked = [faults.checked_condition(condition) for condition in conditions.values()]
     values, about = _record(scenario, checked, checked_circuit(circuit), None)
     return make_runs(
@@ -161,7 +152,7 @@ def simulate(
     seed = checks.whole("seed", seed, 0)
     spread = checks.number("spread", spread, 0, faults.MAX_SPREAD)
     circuit = checked_circuit(circuit)
-    _check_size(scenario, sum(counts.values()))
+    check_size(sum(counts.values()), len(scenario.times), len(scenario.channels))
 
     plan = [
         (state, k) for k in range(max(counts.values())) for state in counts if k < counts[state]

@@ -85,10 +85,7 @@ def checked_condition(condition: Condition) -> Condition:
 
 def faults_in(state: str) -> list[str]:
     """The faults that a state such as ``"healthy"`` or ``"pump_leak+air"`` names."""
-    parts = [] if state == "healthy" else checks.names(f"the state {state!r}", state.split("+"))
-    for part in parts:
-        checks.one_of("fault", part, FAULTS)
-    return parts
+    return checks.faults_in(state, FAULTS)
 
 
 def with_faults(condition: Condition = Condition(), **severities: float) -> Condition:
