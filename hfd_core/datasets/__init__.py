@@ -1,6 +1,7 @@
 """Measured data in, runs out."""
 
+from hfd_core.datasets.inverter import load_inverter
 from hfd_core.datasets.sources import DataUnavailableError
 from hfd_core.datasets.zema import load_zema
 
-__all__ = ["DataUnavailableError", "load_zema"]
+__all__ = ["DataUnavailableError", "load_inverter", "load_zema"]
