@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from hfd_core import checks
 from hfd_core.models import (
     ChannelScaler,
+    CoAttentionClassifier,
     FoldedLSTM,
     FusionCNN,
     GANClassifier,
@@ -66,6 +67,7 @@ METHODS: dict[str, Callable[[], list[Any]]] = {
     ],
     "fusion-cnn": lambda: [_averaged(), FusionCNN()],
     "gan": lambda: [_averaged(), GANClassifier()],
+    "co-attention": lambda: [CoAttentionClassifier()],
     "svm": lambda: [ChannelScaler(), Step(flatten), SVC(kernel="linear")],
     # The CNN paper's k-NN scores 100% on its training set, which votes weighted by distance give.
     "knn": lambda: [ChannelScaler(), Step(flatten), KNeighborsClassifier(weights="distance")],

@@ -2,6 +2,8 @@
 
 from hfd_core.models.base import NetworkClassifier
 from hfd_core.models.baselines import FoldedLSTM, FusionCNN, GANClassifier, ImageCNN, Perceptron
+from hfd_core.models.coattention import CoAttentionClassifier
+from hfd_core.models.mean_current import MeanCurrentRule
 from hfd_core.models.multichannel_cnn import MultichannelCNN
 from hfd_core.models.recurrent import RecurrentClassifier
 from hfd_core.models.scaling import ChannelScaler, SameChannels, SameShape
@@ -10,10 +12,12 @@ from hfd_core.models.voting import ChannelVote
 __all__ = [
     "ChannelScaler",
     "ChannelVote",
+    "CoAttentionClassifier",
     "FoldedLSTM",
     "FusionCNN",
     "GANClassifier",
     "ImageCNN",
+    "MeanCurrentRule",
     "MultichannelCNN",
     "NetworkClassifier",
     "Perceptron",

@@ -16,7 +16,7 @@ from hfd_core.fingerprint import fingerprint
 from hfd_core.models.backend import compiled_twin, copy_variables, load_keras, seeded
 from hfd_core.models.scaling import ChannelScaler
 from hfd_core.progress import progress
-from hfd_core.signals.windows import window_view
+from hfd_core.signals.crops import Crops
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -58,7 +58,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         keras = load_keras()
         x = keras.Input((length, channels))
         features = self.body(x, keras.layers)
-        return keras.Model(x, keras.layers.Dense(classes, activation="softmax")(features))
+        return keras.Model(x, self.head(classes, keras.layers)(features))
+
+    def head(self, classes: int, layers: Any) -> Any:
+        """The last layer, which gives probabilities."""
+        return layers.Dense(classes, activation="softmax")
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train. Sets ``classes_``, ``network_`` and ``history_``, the loss in each epoch."""
@@ -66,27 +70,27 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         checks.whole("batch_size", self.batch_size)
         checks.number("learning_rate", self.learning_rate, 0, above=True)
         checks.number("decay", self.decay, 0, 1, above=True)
-        scaler = ChannelScaler(self.scale_together).fit(X)
-        view = self._windows(scaler.checked(X))
+        scaler = ChannelScaler(self.scale_together)
+        scaler.fit(X.signals[np.unique(X.run)] if isinstance(X, Crops) else X)
+        windows, runs = self._windows(X, scaler)
         labels = np.asarray(y)
-        if labels.shape != view.shape[:1]:
-            raise ValueError(
-                f"y must hold one label for each of {len(view)} runs, got {labels.shape}"
-            )
+        if labels.shape != (runs,):
+            raise ValueError(f"y must hold one label for each of {runs} runs, got {labels.shape}")
         check_classification_targets(labels)
         classes, targets = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y must hold at least two classes, got {classes.tolist()}")
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        sizes = view.shape[2], view.shape[3], len(classes)
+        sizes = windows.length, scaler.n_channels_, len(classes)
+        targets = targets.repeat(len(windows) // runs)
         recipe = NetworkClassifier().get_params()
         shaping = {name: value for name, value in self.get_params().items() if name not in recipe}
         architecture = fingerprint(type(self), shaping, sizes)
         with seeded(seed):
             network = self.build(*sizes)
         with compiled_twin(network, architecture) as twin:
-            self.history_ = self._train(twin, scaler, view, targets, np.random.default_rng(seed))
+            self.history_ = self._train(twin, scaler, windows, targets, np.random.default_rng(seed))
             copy_variables(twin, network)
         self.scaler_, self.classes_ = scaler, classes
         # Pickle restores these first. That imports our own layers, which Keras then needs.
@@ -94,19 +98,31 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.network_, self.architecture_ = network, architecture
         return self
 
-    def _windows(self, values: np.ndarray) -> np.ndarray:
+    def _windows(self, X: ArrayLike, scaler: ChannelScaler) -> tuple[Crops, int]:
+        """The windows, and the number of runs that they come from in equal shares."""
+        if isinstance(X, Crops) and self.window is None:
+            scaler.checked(X.signals)
+            return X, len(X)
+        values = scaler.checked(X)
         length = values.shape[1] if self.window is None else self.window
-        return window_view(values, length, self.stride)
+        return Crops.regular(values, length, self.stride), len(values)
+
+    def _fitted_windows(self, X: ArrayLike) -> tuple[Crops, int]:
+        check_is_fitted(self)
+        windows, runs = self._windows(X, self.scaler_)
+        if windows.length != (length := self.network_.input_shape[1]):
+            raise ValueError(f"X must have {length} samples, got {windows.length}")
+        return windows, runs
 
     def _train(
         self,
         network: Any,
         scaler: ChannelScaler,
-        view: np.ndarray,
+        windows: Crops,
         targets: np.ndarray,
         rng: np.random.Generator,
     ) -> list[float]:
-        count = view.shape[0] * view.shape[1]
+        count = len(windows)
         steps = ceil(count / self.batch_size)
         optimizer = network.optimizer
         history = []
@@ -114,9 +130,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             optimizer.learning_rate = self.learning_rate * self.decay**epoch
             losses = []
             for batch in self._batches(rng.permutation(count)):
-                run, window = np.divmod(batch, view.shape[1])
-                scaled = scaler.scaled(view[run, window])
-                losses.append(network.train_on_batch(scaled, targets[run]))
+                losses.append(network.train_on_batch(scaler.scaled(windows[batch]), targets[batch]))
             history.append(float(np.mean(losses)))
             if not np.isfinite(history[-1]):
                 raise FloatingPointError(
@@ -138,17 +152,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_window_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities (run, window, class), in the order of ``classes_``."""
-        check_is_fitted(self)
-        view = self._windows(self.scaler_.checked(X))
-        runs, per_run, length, _ = view.shape
-        if length != self.network_.input_shape[1]:
-            raise ValueError(f"X must have {self.network_.input_shape[1]} samples, got {length}")
+        windows, runs = self._fitted_windows(X)
         with compiled_twin(self.network_, self.architecture_) as twin:
             batches = [
-                twin.predict_on_batch(self.scaler_.scaled(view[np.divmod(batch, per_run)]))
-                for batch in self._batches(np.arange(runs * per_run))
+                twin.predict_on_batch(self.scaler_.scaled(windows[batch]))
+                for batch in self._batches(np.arange(len(windows)))
             ]
-        return np.concatenate(batches)[: runs * per_run].reshape(runs, per_run, -1)
+        return np.concatenate(batches)[: len(windows)].reshape(runs, -1, len(self.classes_))
 
     def predict_windows(self, X: ArrayLike) -> np.ndarray:
         """Labels (run, window)."""

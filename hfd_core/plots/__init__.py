@@ -1,5 +1,6 @@
 """The book's recurring figures, in one style. Each function returns a Matplotlib figure."""
 
+from hfd_core.plots.drive import currents, draw_currents, inverter
 from hfd_core.plots.modes import modes
 from hfd_core.plots.network import flow, network
 from hfd_core.plots.schematic import schematic
@@ -16,8 +17,11 @@ from hfd_core.plots.style import colors, legend, panels, pretty, show
 __all__ = [
     "colors",
     "confusion_matrices",
+    "currents",
+    "draw_currents",
     "flow",
     "heat_table",
+    "inverter",
     "legend",
     "loss_curves",
     "modes",

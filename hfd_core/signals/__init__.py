@@ -1,5 +1,7 @@
 """Runs in, runs or features out."""
 
+from hfd_core.signals.crops import Crop, window_index
+from hfd_core.signals.currents import by_amplitude, by_modulus, current_means
 from hfd_core.signals.decomposition import emd
 from hfd_core.signals.features import block_means, low_pass, segment_means, with_differences
 from hfd_core.signals.modes import ModePCA, summarise_modes
@@ -7,14 +9,19 @@ from hfd_core.signals.noise import add_noise, add_sensor_noise
 from hfd_core.signals.windows import windows
 
 __all__ = [
+    "Crop",
     "ModePCA",
     "add_noise",
     "add_sensor_noise",
     "block_means",
+    "by_amplitude",
+    "by_modulus",
+    "current_means",
     "emd",
     "low_pass",
     "segment_means",
     "summarise_modes",
+    "window_index",
     "windows",
     "with_differences",
 ]
