@@ -8,6 +8,7 @@ parts:
   - caption: Papers
     chapters:
       - file: book/papers/multichannel_cnn
+      - file: book/papers/ema_coattention
   - caption: Manual
     chapters:
       - file: book/manual/install
