@@ -9,6 +9,7 @@ parts:
     chapters:
       - file: book/papers/multichannel_cnn
       - file: book/papers/emd_gru
+      - file: book/papers/ema_coattention
   - caption: Manual
     chapters:
       - file: book/manual/install
