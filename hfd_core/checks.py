@@ -14,17 +14,33 @@ def one_of(what: str, value: Any, choices: Iterable[Any]) -> None:
 
 
 def number(
-    name: str, value: Any, low: float = -inf, high: float = inf, *, above: bool = False
+    name: str,
+    value: Any,
+    low: float = -inf,
+    high: float = inf,
+    *,
+    above: bool = False,
+    below: bool = False,
 ) -> float:
-    """Return a finite number in [low, high], or in (low, high] with ``above``, as a float."""
+    """Return a finite number in [low, high] as a float. ``above`` and ``below`` exclude an end."""
     is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
-    if not (is_number and low <= value <= high) or (above and value == low):
+    if (
+        not (is_number and low <= value <= high)
+        or (above and value == low)
+        or (below and value == high)
+    ):
         left = "(" if above or low == -inf else "["
-        right = ")" if high == inf else "]"
+        right = ")" if below or high == inf else "]"
         raise ValueError(
             f"{name} must be a number in {left}{low:g}, {high:g}{right}, got {value!r}"
         )
     return float(value)
+
+
+def span(name: str, value: Any, low: float, high: float) -> tuple[float, float]:
+    """Return a range within [low, high]. One number is a range of no width."""
+    first, last = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+    return number(name, first, low, high), number(name, last, first, high)
 
 
 def whole(name: str, value: Any, low: int = 1) -> int:

@@ -115,7 +115,9 @@ def init(folder: Annotated[Path, typer.Argument(help="Where the copy goes.")]) -
 def simulate(
     scenario: Annotated[
         str,
-        typer.Argument(help="landing-gear, noise-study, engine-out, both-engines-out or actuator."),
+        typer.Argument(
+            help="landing-gear, noise-study, engine-out, both-engines-out, actuator or flight."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="A .csv or .nc file.")],
     runs_per_state: Annotated[
@@ -124,16 +126,17 @@ def simulate(
     seed: Annotated[int, typer.Option(help="Of all random draws.")] = 0,
     force: Force = False,
 ) -> None:
-    """Simulate labelled runs, without sensor noise, and save them."""
+    """Simulate labelled runs and save them. Only flights have sensor noise."""
     from hfd_core.runs import FORMATS, save_runs
-    from hfd_core.simulators import actuator, hydraulic
+    from hfd_core.simulators import actuator, flight, hydraulic
 
     with _plain_errors():
+        others = {"actuator": actuator, "flight": flight}
         checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
-        checks.one_of("scenario", scenario, [*hydraulic.SCENARIOS, "actuator"])
+        checks.one_of("scenario", scenario, [*hydraulic.SCENARIOS, *others])
         _check_writable(out, force)
-        if scenario == "actuator":
-            runs = actuator.simulate(runs_per_state=runs_per_state, seed=seed)
+        if scenario in others:
+            runs = others[scenario].simulate(runs_per_state=runs_per_state, seed=seed)
         else:
             runs = hydraulic.simulate(scenario, runs_per_state, seed)
         save_runs(runs, out)

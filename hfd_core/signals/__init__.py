@@ -6,6 +6,7 @@ from hfd_core.signals.decomposition import emd
 from hfd_core.signals.features import block_means, low_pass, segment_means, with_differences
 from hfd_core.signals.modes import ModePCA, summarise_modes
 from hfd_core.signals.noise import add_noise, add_sensor_noise
+from hfd_core.signals.transfer import transfer_coefficients
 from hfd_core.signals.windows import windows
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "low_pass",
     "segment_means",
     "summarise_modes",
+    "transfer_coefficients",
     "window_index",
     "windows",
     "with_differences",

@@ -102,8 +102,7 @@ def _severity_ranges(
     asked = severity if isinstance(severity, Mapping) else dict.fromkeys(FAULTS, severity)
     for name, value in asked.items():
         checks.one_of("fault", name, FAULTS)
-        low, high = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
-        ranges[name] = checks.number("severity", low, 0, 1), checks.number("severity", high, low, 1)
+        ranges[name] = checks.span("severity", value, 0, 1)
     return ranges
 
 
