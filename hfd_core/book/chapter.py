@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 PROFILES = ("quick", "full")
 RESULTS_KEY = "hfd_results"
-PACKAGES = ("hfd-core", "numpy", "scipy", "numba", "scikit-learn", "keras", "tensorflow")
+PACKAGES = ("hfd-core", "numpy", "scipy", "numba", "scikit-learn", "keras", "tensorflow", "jsbsim")
 
 _NOTICES = {
     "quick": '**This is the small run** (`profile = "quick"`), with fewer runs, folds and seeds. '

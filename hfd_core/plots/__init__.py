@@ -1,5 +1,6 @@
 """The book's recurring figures, in one style. Each function returns a Matplotlib figure."""
 
+from hfd_core.plots.balls import balls_2d, balls_3d
 from hfd_core.plots.drive import currents, draw_currents, inverter
 from hfd_core.plots.modes import modes
 from hfd_core.plots.network import flow, network
@@ -15,6 +16,8 @@ from hfd_core.plots.signals import signals
 from hfd_core.plots.style import colors, legend, panels, pretty, show
 
 __all__ = [
+    "balls_2d",
+    "balls_3d",
     "colors",
     "confusion_matrices",
     "currents",
