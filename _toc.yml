@@ -8,6 +8,7 @@ parts:
   - caption: Papers
     chapters:
       - file: book/papers/multichannel_cnn
+      - file: book/papers/negative_selection
   - caption: Manual
     chapters:
       - file: book/manual/install
