@@ -37,7 +37,12 @@ def main():
             f"  predict: {1e3 * scoring:.1f} ms, aisp {peer_scoring:.2f} s; "
             f"{peer_scoring / scoring:.0f}× faster; they flag {flagged[0]:.1%} and {flagged[1]:.1%}"
         )
-        print(f"  our defaults fit in {best_of_three(NegativeSelection().fit, healthy):.1f} s")
+
+    for count in (134, 10_000):
+        start = perf_counter()
+        model = NegativeSelection(random_state=0).fit(rng.standard_normal((count, 3)))
+        seconds = perf_counter() - start
+        print(f"Our defaults on {count:,} points: {len(model.radii_):,} detectors, {seconds:.1f} s")
 
 
 if __name__ == "__main__":

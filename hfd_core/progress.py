@@ -11,7 +11,7 @@ T = TypeVar("T")
 _nested = ContextVar("nested", default=False)
 
 
-def progress(items: Iterable[T], total: int, what: str) -> Iterator[T]:
+def progress(items: Iterable[T], total: int | None, what: str) -> Iterator[T]:
     """Iterate, with a bar on standard error once the work has taken two seconds.
 
     Only the outermost bar shows, since notebooks cannot draw one beneath another.

@@ -14,7 +14,7 @@ from hfd_core.book.parameters import resolve
 from hfd_core.book.sources import read_notebook
 from hfd_core.cli import app
 from hfd_core.runs import open_runs
-from hfd_core.simulators import actuator, hydraulic
+from hfd_core.simulators import actuator, flight, hydraulic
 
 ROOT = Path(__file__).parents[1]
 TOY = """# %% [markdown]
@@ -71,10 +71,11 @@ def test_help_and_the_library_import_no_keras():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_simulate_knows_the_actuator(tmp_path):
-    command = ["simulate", "actuator", "--runs-per-state", 1, "--seed", 5, "--out"]
+@pytest.mark.parametrize(("name", "simulator"), [("actuator", actuator), ("flight", flight)])
+def test_simulate_knows_the_other_simulators(tmp_path, name, simulator):
+    command = ["simulate", name, "--runs-per-state", 1, "--seed", 5, "--out"]
     assert hfd(*command, tmp_path / "runs.nc").exit_code == 0
-    assert open_runs(tmp_path / "runs.nc").identical(actuator.simulate(runs_per_state=1, seed=5))
+    assert open_runs(tmp_path / "runs.nc").identical(simulator.simulate(runs_per_state=1, seed=5))
 
 
 def test_simulate_writes_the_librarys_runs_and_replaces_nothing_unasked(tmp_path):

@@ -20,13 +20,12 @@ from hfd_core import checks
 from hfd_core.immune import detectors
 from hfd_core.immune.space import NORMS, Space
 from hfd_core.immune.stopping import RULES
-from hfd_core.threads import in_threads
+from hfd_core.progress import progress
 
 DETECTORS = ("grown", "enlarged", "variable", "fixed")
 MAX_COVERAGE = 0.9999
 PATIENCE = 20  # rounds in a row that add no detector
 CLEARANCE = 1 - 1e-9  # keeps rounding from letting a detector touch self
-POINTS_PER_JOB = 4096
 WITNESSES, MAX_DRAWS = 10_000, 400_000
 
 
@@ -120,7 +119,7 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
 
     def _generate(self, space: Space, rng: np.random.Generator) -> tuple[Any, Any, bool]:
         centres, radii, idle = np.empty((0, len(space.low))), np.empty(0), 0
-        for round_ in count(1):
+        for round_ in progress(count(1), None, "adding detectors"):
             draws, allowed = RULES[self.stopping](self.coverage, self.significance, round_)
             missed = space.missed(draws, centres, radii, rng)
             room = self.max_detectors - len(radii)
@@ -162,12 +161,8 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The scaled distance to the nearest detector or to the box's wall. A fault is negative."""
         points, space = self.scaled(X).clip(-1e100, 1e100), self.space_
-        parts = np.array_split(points, ceil(len(points) / POINTS_PER_JOB))
-        margins = in_threads(
-            lambda p: space.margins(p, self.centres_, self.radii_), parts, "scoring"
-        )
         walls = np.minimum(points - space.low, space.high - points).min(axis=1)
-        return np.minimum(np.concatenate(margins), walls)
+        return np.minimum(space.margins(points, self.centres_, self.radii_), walls)
 
     def measured_coverage(self, points: int = 100_000, seed: int = 0) -> pd.Series:
         """The share of fresh non-self points that the first k detectors cover, for growing k."""

@@ -4,8 +4,11 @@ import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
+from hfd_core.threads import in_threads
+
 NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
 BLOCK = 32  # balls that are measured at once
+PAIRS_PER_JOB = 5 * 10**6  # of a point and a ball
 MAX_BATCH, MAX_TRIES = 2**16, 10**7  # points
 
 
@@ -67,7 +70,12 @@ class Space:
         # Blocks of (axis, ball) suit the processor. The last is filled up with repeats.
         order = np.resize(np.arange(len(radii)), (-(-len(radii) // BLOCK), BLOCK))
         blocks = np.ascontiguousarray(centres[order].swapaxes(1, 2))
-        return _margins(np.ascontiguousarray(points), blocks, radii[order], self.norm, any_will_do)
+        sizes, jobs = radii[order], 1 + len(points) * len(radii) // PAIRS_PER_JOB
+        parts = np.array_split(np.ascontiguousarray(points), jobs)
+        found = in_threads(
+            lambda part: _margins(part, blocks, sizes, self.norm, any_will_do), parts, "scoring"
+        )
+        return np.concatenate(found)
 
     def missed(
         self, count: int, centres: np.ndarray, radii: np.ndarray, rng: np.random.Generator
@@ -80,10 +88,7 @@ class Space:
         while left and tried < (MAX_TRIES if left < count else MAX_BATCH):
             size = int(np.clip(left * (tried + 1) / (count - left + 1), 256, MAX_BATCH))
             points = rng.uniform(self.low, self.high, (size, len(self.low)))
-            covered = self.margins(points, centres, radii, any_will_do=True) < 0
-            non_self = covered.copy()  # only the others need the search for self
-            non_self[~covered] = ~self.is_self(points[~covered])
-            drawn = np.flatnonzero(non_self)[:left]
-            found.append(points[drawn[~covered[drawn]]])
+            drawn = points[~self.is_self(points)][:left]
+            found.append(drawn[self.margins(drawn, centres, radii, any_will_do=True) >= 0])
             left, tried = left - len(drawn), tried + size
         return np.concatenate(found).repeat(-(-count // max(count - left, 1)), axis=0)
