@@ -10,6 +10,7 @@ parts:
       - file: book/papers/multichannel_cnn
       - file: book/papers/emd_gru
       - file: book/papers/ema_coattention
+      - file: book/papers/negative_selection
   - caption: Manual
     chapters:
       - file: book/manual/install
