@@ -30,7 +30,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline  # formulas render without a network
     autodoc_default_options:
-      exclude-members: set_score_request
+      exclude-members: set_score_request, set_fit_request
     autodoc_inherit_docstrings: false
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
