@@ -141,8 +141,8 @@ table.assign(**{"without stretch": ideal}).rename_axis(
 ).style.format(precision=2)
 
 # %% [markdown]
-# With the damper's command, the rudder's coefficient is as steady as the aileron's, whose linkage
-# is the same. Without it, the slope is too low and scatters more than twice as much.
+# With the damper's command, the rudder's coefficient is nearly as steady as the aileron's, whose
+# linkage is the same. Without it, the slope is too low and scatters more than twice as much.
 #
 # ## The method
 #
@@ -170,7 +170,7 @@ for point, label, place in [((-0.6, 0), "$L_1$", (-0.3, 0.05)), ((1.13, 0.4), "$
     ax.add_patch(Circle(point, radius, color=hues["self"], alpha=0.6, label="self"))
     ax.plot([0, point[0]], [0, point[1]], color="black", linewidth=0.8)
     ax.text(*place, label, ha="center")
-ax.set(aspect=1)
+ax.set(aspect=1, xlim=(-2, 2.6))
 ax.axis("off")
 plots.legend(figure)
 plots.show(
