@@ -13,7 +13,7 @@ from hfd_core.models.blocks import dense_head
 class RecurrentClassifier(NetworkClassifier):
     """One recurrent layer, then dense layers.
 
-    The sizes are the paper's. Its training recipe does not learn on our data, so the defaults are
+    The sizes are the paper's. Its training recipe barely learns on our data, so the defaults are
     ours. Training takes the arguments of :class:`NetworkClassifier`.
 
     Args:
