@@ -65,6 +65,14 @@ def names(what: str, values: str | Iterable[str]) -> list[str]:
     return listed
 
 
+def some_of(what: str, values: str | Iterable[str], choices: Iterable[str]) -> list[str]:
+    """Return one or more different names from among the choices. ``what`` is the singular."""
+    listed, allowed = names(f"{what}s", values), list(choices)
+    for value in listed:
+        one_of(what, value, allowed)
+    return listed
+
+
 def faults_in(state: Any, known: Iterable[str]) -> list[str]:
     """The faults that a state such as ``"healthy"`` or ``"pump_leak+air"`` names."""
     instance("a state", state, str, "text")

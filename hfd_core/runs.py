@@ -80,9 +80,17 @@ def check_size(runs: int, samples: int, channels: int) -> None:
         )
 
 
-def channel_names(X: Any) -> list[str]:
-    """The names of the channels, or none for a plain array."""
-    return X.channel.values.tolist() if "channel" in getattr(X, "coords", ()) else []
+def names_along(X: Any, dim: str = "channel") -> list[str]:
+    """The names of the channels or features, or none for a plain array."""
+    labelled = isinstance(X, xr.DataArray | xr.Dataset) and dim in X.coords
+    return X[dim].values.tolist() if labelled else []
+
+
+def check_names(X: Any, fitted: list[str], dim: str = "channel") -> None:
+    """Refuse other names than those seen in fitting, or another order, where both have names."""
+    names = names_along(X, dim)
+    if names and fitted and names != fitted:
+        raise ValueError(f"X must have the {dim}s {fitted}, got {names}")
 
 
 def generator(name: str) -> np.random.Generator:

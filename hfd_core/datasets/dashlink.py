@@ -57,8 +57,7 @@ def load_dashlink(
     """
     checks.one_of("seat", seat, SEATS)
     length = checks.whole("length", length)
-    for flight in (flights := checks.names("flights", flights)):
-        checks.one_of("flight", flight, FILES)
+    flights = checks.some_of("flight", flights, FILES)
     segments, about = [], []
     for flight in flights:
         table = _each_second(FILES[flight], [*SEATS[seat], "RUDP", "ELEV_2", "AIL_1", "RUDD", "PH"])

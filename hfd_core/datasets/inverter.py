@@ -54,8 +54,7 @@ def load_inverter(
         DataUnavailableError: The file is not under ``HFD_DATA`` and cannot be downloaded.
     """
     length = checks.whole("length", length)
-    for recording in (recordings := checks.names("recordings", recordings)):
-        checks.one_of("recording", recording, LABELS)
+    recordings = checks.some_of("recording", recordings, LABELS)
     table, pieces = _table(), []
     for recording in recordings:
         a, b = table.loc[recording == table.FDD, ["Ia", "Ib"]].to_numpy(np.float32).T - ZERO

@@ -47,9 +47,7 @@ def load_zema(sensors: Sequence[str], target: str = "pump", rate: int = 1) -> xr
     Raises:
         DataUnavailableError: The files are not under ``HFD_DATA`` and cannot be downloaded.
     """
-    sensors = checks.names("sensors", sensors)
-    for sensor in sensors:
-        checks.one_of("sensor", sensor, UNITS)
+    sensors = checks.some_of("sensor", sensors, UNITS)
     checks.one_of("target", target, TARGETS)
     rate = checks.whole("rate", rate)
 

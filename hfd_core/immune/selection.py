@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, OutlierMixin
@@ -21,6 +20,7 @@ from hfd_core.immune import detectors
 from hfd_core.immune.space import NORMS, Space
 from hfd_core.immune.stopping import RULES
 from hfd_core.progress import progress
+from hfd_core.runs import check_names, names_along
 
 DETECTORS = ("grown", "enlarged", "variable", "fixed")
 MAX_COVERAGE = 0.9999
@@ -74,7 +74,6 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: Any = None, groups: ArrayLike | None = None) -> Self:
         """Generate detectors around healthy points (point, feature)."""
         self._check_settings()
-        names = _feature_names(X)
         healthy = validate_data(self, X, dtype=float, ensure_min_samples=2)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         low, span = healthy.min(axis=0), np.ptp(healthy, axis=0)
@@ -89,7 +88,7 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
             raise ValueError(f"self_radius fills the whole healthy range; lower it from {radius:g}")
 
         self.centres_, self.radii_, self.converged_ = self._generate(space, rng)
-        self.low_, self.span_, self.channels_ = low, span, names
+        self.low_, self.span_, self.channels_ = low, span, names_along(X, "feature")
         self.space_, self.self_radius_, self.offset_ = space, radius, 0.0
         if not self.converged_:
             cause = (
@@ -153,9 +152,7 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
     def scaled(self, X: ArrayLike) -> np.ndarray:
         """Points in the units of ``centres_``."""
         check_is_fitted(self, "space_")
-        names = _feature_names(X)
-        if names and self.channels_ and names != self.channels_:
-            raise ValueError(f"X must have the features {self.channels_}, got {names}")
+        check_names(X, self.channels_, "feature")
         return (validate_data(self, X, dtype=float, reset=False) - self.low_) / self.span_
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -188,11 +185,6 @@ class NegativeSelection(OutlierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """1 for a healthy point, and -1 for a fault."""
         return np.where(self.decision_function(X) < 0, -1, 1)
-
-
-def _feature_names(X: Any) -> list[str]:
-    named = isinstance(X, xr.DataArray) and "feature" in X.coords
-    return X.feature.values.tolist() if named else []
 
 
 def _radius_for(rate: float, points: np.ndarray, groups: ArrayLike | None, norm: float) -> float:

@@ -20,15 +20,9 @@ def strided_convolution(x: Any, layers: Any, filters: int, kernel: int, stride: 
     return layers.Conv1D(filters, kernel // stride, activation="relu")(x)
 
 
-def dropout_rate(dropout: float) -> float:
-    if checks.number("dropout", dropout, 0, 1) == 1:
-        raise ValueError(f"dropout must be below 1, got {dropout}")
-    return float(dropout)
-
-
 def dense_head(x: Any, layers: Any, widths: Sequence[int], dropout: float) -> Any:
     """Flatten, then fully connected layers, each with a ReLU and dropout."""
-    dropout = dropout_rate(dropout)
+    dropout = checks.number("dropout", dropout, 0, 1, below=True)
     x = layers.Flatten()(x)
     for width in checks.sizes("dense", widths):
         x = layers.Dense(width, activation="relu")(x)

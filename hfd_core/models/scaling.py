@@ -9,24 +9,23 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hfd_core import checks
-from hfd_core.runs import as_signals, channel_names
+from hfd_core.runs import as_signals, check_names, names_along
 
 
 class SameChannels(TransformerMixin, BaseEstimator):
     """Refuse channels other than the training set's. Later steps see no names, so it goes first."""
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        self.n_channels_, self.channels_ = as_signals(X).shape[2], channel_names(X)
+        self.n_channels_, self.channels_ = as_signals(X).shape[2], names_along(X)
         return self
 
     def checked(self, X: ArrayLike) -> np.ndarray:
         """``X`` as an array, if it has the same channels in the same order."""
         check_is_fitted(self)
-        values, names = as_signals(X), channel_names(X)
+        values = as_signals(X)
         if values.shape[2] != self.n_channels_:
             raise ValueError(f"X must have {self.n_channels_} channels, got {values.shape[2]}")
-        if names and self.channels_ and names != self.channels_:
-            raise ValueError(f"X must have the channels {self.channels_}, got {names}")
+        check_names(X, self.channels_)
         return values
 
     def transform(self, X: ArrayLike) -> np.ndarray:

@@ -56,8 +56,7 @@ def low_pass(runs: ArrayLike, cutoff: float = 0.01) -> Any:
 
     ``cutoff`` is in cycles per sample: the frequency divided by the sampling rate.
     """
-    if checks.number("cutoff", cutoff, 0, 0.5, above=True) == 0.5:
-        raise ValueError("cutoff must be below 0.5 cycles per sample, got 0.5")
+    checks.number("cutoff (cycles per sample)", cutoff, 0, 0.5, above=True, below=True)
     values = as_signals(runs)
     sections = signal.butter(4, cutoff, fs=1, output="sos")
     # A mirror image at each end: the default extension would keep the last sample's noise.

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hfd_core import checks
-from hfd_core.runs import MAX_VALUES, as_signals, channel_names
+from hfd_core.runs import MAX_VALUES, as_signals, check_names, names_along
 from hfd_core.signals.decomposition import emd
 from hfd_core.signals.features import block_edges, block_means
 from hfd_core.signals.sifting import kernel
@@ -91,7 +91,7 @@ class ModePCA(TransformerMixin, BaseEstimator):
         if self.components is not None:
             rows = summary["mean"].shape[-1]
             checks.number("components", checks.whole("components", self.components), 1, rows)
-        self.channels_, self.mean_ = channel_names(X), summary["mean"].mean(axis=0)
+        self.channels_, self.mean_ = names_along(X), summary["mean"].mean(axis=0)
         self.axes_ = _principal_axes(self._scatter(summary).mean(axis=0))
         return self
 
@@ -108,9 +108,7 @@ class ModePCA(TransformerMixin, BaseEstimator):
                 f"X must have (channels, modes) = {self.mean_.shape}, "
                 f"got {summary['mean'].shape[1:]}"
             )
-        names = channel_names(X)
-        if names and self.channels_ and names != self.channels_:
-            raise ValueError(f"X must have the channels {self.channels_}, got {names}")
+        check_names(X, self.channels_)
         return summary
 
     def _projection(self, summary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

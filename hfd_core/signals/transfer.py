@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 
 from hfd_core import checks
 from hfd_core.progress import progress
-from hfd_core.runs import DIMS, channel_names
+from hfd_core.runs import DIMS, names_along
 
 CONTROLS = {"elevator": "column", "aileron": "wheel", "rudder": "pedal"}
 MIN_SAMPLES = 20
@@ -75,9 +75,8 @@ def transfer_coefficients(
     """
     checks.instance("runs", runs, xr.DataArray, "runs with named channels")
     checks.number("min_travel", min_travel, 0, above=True)
-    names, columns = channel_names(runs), {}
-    for surface in checks.names("surfaces", surfaces):
-        checks.one_of("surface", surface, CONTROLS)
+    names, columns = names_along(runs), {}
+    for surface in checks.some_of("surface", surfaces, CONTROLS):
         damper = ["yaw_damper"] if surface == "rudder" and "yaw_damper" in names else []
         needed = [CONTROLS[surface], *damper, surface]
         if missing := [name for name in needed if name not in names]:

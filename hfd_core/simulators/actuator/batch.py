@@ -11,7 +11,7 @@ from hfd_core import checks
 from hfd_core.runs import check_size, generator, make_runs
 from hfd_core.simulators.actuator.parameters import Drive
 from hfd_core.simulators.actuator.solver import kernel
-from hfd_core.simulators.actuator.trials import STATES, Sine, Trial, prepare
+from hfd_core.simulators.actuator.trials import FAULTS, STATES, Sine, Trial, prepare
 from hfd_core.threads import in_threads
 
 CURRENTS = ("current_a", "current_b", "current_c")
@@ -88,9 +88,7 @@ def _record(
     step: float | None = None,
     threads: int | None = None,
 ) -> xr.DataArray:
-    channels = checks.names("channels", channels)
-    for channel in channels:
-        checks.one_of("channel", channel, CHANNELS)
+    channels = checks.some_of("channel", channels, CHANNELS)
     rate = checks.number("rate", rate, 0, above=True)
     samples = round(checks.number("duration", duration, 1 / rate) * rate)
     check_size(len(trials), samples, len(channels))
@@ -153,7 +151,7 @@ def simulate(
     """
     states, seed = checks.names("states", states), checks.whole("seed", seed, 0)
     for state in states:
-        Trial(Sine(0), state).onsets()  # an unknown state fails before any work
+        checks.faults_in(state, FAULTS)  # an unknown state fails before any work
     pairs = list(
         product(_numbers("frequencies", frequencies, 0), _numbers("loads", loads, -np.inf))
     )
