@@ -14,16 +14,20 @@ from hfd_core import checks
 from hfd_core.models import (
     ChannelScaler,
     CoAttentionClassifier,
+    DeepBeliefNetwork,
     FoldedLSTM,
     FusionCNN,
     GANClassifier,
     ImageCNN,
+    KANClassifier,
     MultichannelCNN,
     Perceptron,
+    PlainCNN,
     RecurrentClassifier,
     SameChannels,
     SameShape,
 )
+from hfd_core.signals.descriptors import descriptors
 from hfd_core.signals.features import (
     block_means,
     flatten,
@@ -68,12 +72,16 @@ METHODS: dict[str, Callable[[], list[Any]]] = {
     "fusion-cnn": lambda: [_averaged(), FusionCNN()],
     "gan": lambda: [_averaged(), GANClassifier()],
     "co-attention": lambda: [CoAttentionClassifier()],
+    "kan": lambda: [KANClassifier()],
+    "plain-cnn": lambda: [PlainCNN()],
+    "dbn": lambda: [DeepBeliefNetwork()],
     "svm": lambda: [ChannelScaler(), Step(flatten), SVC(kernel="linear")],
     # The CNN paper's k-NN scores 100% on its training set, which votes weighted by distance give.
     "knn": lambda: [ChannelScaler(), Step(flatten), KNeighborsClassifier(weights="distance")],
     "lda": lambda: [Step(flatten), *_lda()],
     "forest": lambda: [Step(flatten), RandomForestClassifier(n_jobs=-1)],
     "trees": lambda: [Step(flatten), ExtraTreesClassifier(n_jobs=-1)],
+    "descriptor-trees": lambda: [Step(descriptors), ExtraTreesClassifier(n_jobs=-1)],
     "segment-lda": lambda: [*_segments(), *_lda()],
     "segment-trees": lambda: [*_segments(), ExtraTreesClassifier(n_jobs=-1)],
 }

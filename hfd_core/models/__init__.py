@@ -2,7 +2,9 @@
 
 from hfd_core.models.base import NetworkClassifier
 from hfd_core.models.baselines import FoldedLSTM, FusionCNN, GANClassifier, ImageCNN, Perceptron
+from hfd_core.models.belief import DeepBeliefNetwork
 from hfd_core.models.coattention import CoAttentionClassifier
+from hfd_core.models.convolutions import KANClassifier, PlainCNN
 from hfd_core.models.mean_current import MeanCurrentRule
 from hfd_core.models.multichannel_cnn import MultichannelCNN
 from hfd_core.models.recurrent import RecurrentClassifier
@@ -13,14 +15,17 @@ __all__ = [
     "ChannelScaler",
     "ChannelVote",
     "CoAttentionClassifier",
+    "DeepBeliefNetwork",
     "FoldedLSTM",
     "FusionCNN",
     "GANClassifier",
     "ImageCNN",
+    "KANClassifier",
     "MeanCurrentRule",
     "MultichannelCNN",
     "NetworkClassifier",
     "Perceptron",
+    "PlainCNN",
     "RecurrentClassifier",
     "SameChannels",
     "SameShape",

@@ -12,8 +12,9 @@ import numpy as np
 
 
 def load_keras() -> Any:
-    """The ``keras`` module, with most of TensorFlow's notices silenced."""
+    """The ``keras`` module, with TensorFlow's notices silenced."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA has no use for it, and it is loud
     import keras
     import tensorflow  # named here so that its version enters the cache's keys
 

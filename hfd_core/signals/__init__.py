@@ -3,6 +3,7 @@
 from hfd_core.signals.crops import Crop, window_index
 from hfd_core.signals.currents import by_amplitude, by_modulus, current_means
 from hfd_core.signals.decomposition import emd
+from hfd_core.signals.descriptors import descriptors, repair_outliers
 from hfd_core.signals.features import block_means, low_pass, segment_means, with_differences
 from hfd_core.signals.modes import ModePCA, summarise_modes
 from hfd_core.signals.noise import add_noise, add_sensor_noise
@@ -18,8 +19,10 @@ __all__ = [
     "by_amplitude",
     "by_modulus",
     "current_means",
+    "descriptors",
     "emd",
     "low_pass",
+    "repair_outliers",
     "segment_means",
     "summarise_modes",
     "transfer_coefficients",
