@@ -5,6 +5,7 @@ from hfd_core.evaluation.experiment import Task, run_experiment
 from hfd_core.evaluation.results import Results
 from hfd_core.evaluation.scores import Estimate, chance, confusion, difference, mean, score
 from hfd_core.evaluation.tuning import Tuning, tune
+from hfd_core.evaluation.workers import in_workers
 
 __all__ = [
     "Claims",
@@ -15,6 +16,7 @@ __all__ = [
     "chance",
     "confusion",
     "difference",
+    "in_workers",
     "mean",
     "run_experiment",
     "score",

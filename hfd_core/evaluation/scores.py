@@ -4,6 +4,7 @@ Predictions are a table with the columns ``label``, ``predicted``, ``group`` and
 """
 
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -147,6 +148,7 @@ def _resampled(
     return scores
 
 
+@lru_cache(maxsize=2)
 def _weights(groups: int) -> np.ndarray:
     """How often each group is drawn in each resample. Row 0 is the sample itself."""
     draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES)

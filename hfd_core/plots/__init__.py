@@ -2,6 +2,7 @@
 
 from hfd_core.plots.balls import balls_2d, balls_3d
 from hfd_core.plots.drive import currents, draw_currents, inverter
+from hfd_core.plots.maps import correlations, embeddings
 from hfd_core.plots.modes import modes
 from hfd_core.plots.network import flow, network
 from hfd_core.plots.schematic import schematic
@@ -20,8 +21,10 @@ __all__ = [
     "balls_3d",
     "colors",
     "confusion_matrices",
+    "correlations",
     "currents",
     "draw_currents",
+    "embeddings",
     "flow",
     "heat_table",
     "inverter",

@@ -11,6 +11,8 @@ from hfd_core.plots.style import BLUE, GREEN, GREY, INK, ORANGE, panels
 _DRAWN = {
     "InputLayer": ("input", GREY),
     "Conv1D": ("convolution", BLUE),
+    "KANConv1D": ("KAN convolution", BLUE),
+    "GlobalAveragePooling1D": ("mean over time", GREEN),
     "MaxPooling1D": ("max pool", GREEN),
     "Dense": ("dense", ORANGE),
 }

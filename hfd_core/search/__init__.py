@@ -1,0 +1,15 @@
+"""Architecture search, by policy gradient or at random, over any space and any reward."""
+
+from hfd_core.search.controller import Controller
+from hfd_core.search.loop import Search, policy_search, random_search
+from hfd_core.search.rewards import Survey, ValidationAccuracy, survey
+
+__all__ = [
+    "Controller",
+    "Search",
+    "Survey",
+    "ValidationAccuracy",
+    "policy_search",
+    "random_search",
+    "survey",
+]
