@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from hfd_core import checks
 from hfd_core.files import atomic
 from hfd_core.progress import progress
+from hfd_core.spreadsheet import as_text
 
 DIMS = ("run", "time", "channel")
 FORMATS = (".csv", ".nc")
@@ -116,8 +117,8 @@ def save_runs(runs: xr.DataArray, path: str | Path) -> None:
 
 
 def _write_csv(runs: xr.DataArray, path: Path) -> None:
-    about = describe(runs).map(_as_spreadsheet_text)
-    header = ["run", *about, "time", *map(_as_spreadsheet_text, runs.channel.values)]
+    about = describe(runs).map(as_text)
+    header = ["run", *about, "time", *map(as_text, runs.channel.values)]
     numbers = ",".join(["%.10g"] + ["%.7g"] * runs.sizes["channel"]) + "\n"
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n"))
@@ -129,14 +130,14 @@ def _write_csv(runs: xr.DataArray, path: Path) -> None:
             file.write(lines % tuple(samples.ravel().tolist()))
 
 
-def _as_spreadsheet_text(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
-
-
 def open_runs(path: str | Path) -> xr.DataArray:
     """Read a ``.nc`` file that :func:`save_runs` or ``hfd simulate`` wrote."""
-    runs = xr.load_dataarray(path, engine="h5netcdf")
+    try:
+        runs = xr.load_dataarray(path, engine="h5netcdf")
+    except FileNotFoundError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path} cannot be read as a netCDF file of runs: {error}") from None
     if runs.attrs.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
         raise ValueError(f"{path} was written by a later release of hfd_core; upgrade to open it")
     return runs.assign_coords({n: (c.dims, _storable(c)) for n, c in runs.coords.items()})

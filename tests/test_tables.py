@@ -1,0 +1,250 @@
+"""Files as people save them give a clean file's runs, or a message that names the cause."""
+
+import io
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hfd_core.datasets import load_tables
+from hfd_core.datasets.tables import formats
+from hfd_core.runs import save_runs
+from hfd_core.simulators import actuator, flight, hydraulic
+
+LABELS = ["NA", "None", "no", "1.1", "1.10", "usé", "=1+1", "a, b", "007", "x;y", "nan"]
+VALUES = np.random.default_rng(0).normal(160, 9, (len(LABELS), 10, 2)).round(4)
+TABLE = pd.DataFrame(
+    {
+        "run": np.arange(len(LABELS)).repeat(10),
+        "état": np.repeat(LABELS, 10),
+        "severity": np.linspace(0, 1, len(LABELS)).repeat(10),
+        "time": np.tile(np.arange(10) / 25, len(LABELS)),
+        "pump pressure": VALUES[..., 1].ravel(),
+        "flow": VALUES[..., 0].ravel(),
+    }
+)
+
+
+def csv(table=TABLE, **options):
+    return table.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer) as writer:
+        for name, (table, row) in sheets.items():
+            table.to_excel(writer, sheet_name=name, index=False, startrow=row)
+    return buffer.getvalue()
+
+
+def write(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+SAFE = TABLE.assign(état=TABLE.état.replace("=1+1", "'=1+1"))
+START = pd.Timestamp("2027-01-02 23:59:59.9") + pd.to_timedelta(TABLE.time, "s").dt.round("ms")
+GERMAN = csv(sep=";", decimal=",")
+SAVED = {
+    "a[1].csv": csv(),
+    "semicolons.csv": GERMAN,
+    "semicolons with points.csv": csv(sep=";"),
+    "quoted commas.csv": csv(decimal=","),
+    "tabs.tsv": csv(sep="\t"),
+    "tabs and commas.txt": csv(sep="\t", decimal=","),
+    "mark.csv": csv().encode("utf-8-sig"),
+    "utf16.txt": csv(sep="\t").encode("utf-16"),
+    "windows.CSV": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac.csv": csv(lineterminator="\r"),
+    "all quoted.csv": csv(quoting=1),
+    "blank rows.csv": "\n\n" + csv().replace("\n3,", "\n\n,,,,,\n  \n3,") + "\n\n",
+    "title.csv": "Rig 7, test of 2 January; by A\n\n" + csv(),
+    "padded title.csv": "sep=;\nRig 7;;;;;\nOperator:;A;;;;\n" + GERMAN,
+    "names.csv": csv(TABLE.rename(columns=lambda name: f" {name.upper().replace(' ', '_')} ")),
+    "decomposed.csv": unicodedata.normalize("NFD", csv()),
+    "spaces.csv": csv(sep="|").replace("|", " | "),
+    "trailing.csv": csv().replace("\n", ",\n"),
+    "columns.csv": csv(TABLE.iloc[:, ::-1]),
+    "rows.csv": csv(TABLE.sample(frac=1, random_state=0)),
+    "index.csv": csv(index=True),
+    "extras.csv": csv(TABLE.assign(sample=range(len(TABLE)), note=["ok"] + [""] * 109)),
+    "escaped.csv": csv(SAFE),
+    "dates.csv": csv(TABLE.assign(time=START)),
+    "book.xlsx": workbook(data=(SAFE, 2), empty=(pd.DataFrame(), 0)),
+    "table.parquet": TABLE.to_parquet(),
+    "indexed.parquet": TABLE.assign(time=START).set_index(["run", "time"]).to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_form_gives_the_same_runs(name):
+    runs = load_tables(write(name, SAVED[name]), label="etat")
+    np.testing.assert_array_equal(runs.values, VALUES.astype(np.float32))
+    assert runs.label.values.tolist() == LABELS
+    assert runs.recording.values.tolist() == list(map(str, range(len(LABELS))))
+    assert runs.step == 0.04
+    assert "constant within every run: severity" in runs.notes
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_the_header_is_found_with_no_column_asked_for(name):
+    runs = load_tables(write(name, SAVED[name]), label_from="file")
+    np.testing.assert_array_equal(runs.values, VALUES.astype(np.float32))
+
+
+def changed(row, column, value):
+    table = TABLE.astype(object)
+    table.loc[row - 2, column] = value
+    return csv(table)
+
+
+def line(row, edit):
+    lines = csv().splitlines()
+    lines[row - 1] = edit(lines[row - 1])
+    return "\n".join(lines)
+
+
+SLOWER = TABLE.time.where(TABLE.run != 3, TABLE.time * 1.25)
+BAD = {
+    "column 'flow', row 7: the cell is empty": changed(7, "flow", ""),
+    "column 'flow', row 8: 'n/a' is not a finite number": changed(8, "flow", "n/a"),
+    "column 'flow', row 8: 'NaN' is not": changed(8, "flow", "NaN"),
+    "column 'flow', row 8: 'inf' is not": changed(8, "flow", "inf"),
+    "column 'flow', row 8: '1e+39' is not": changed(8, "flow", 1e39),
+    "row 8: '1,5' is not a finite number. The decimal mark is '.'": changed(8, "flow", "1,5"),
+    "column 'flow', row 9: 'x' is": "\n" + changed(8, "flow", "x"),
+    "column 'état', row 5: the cell is empty": changed(5, "état", " "),
+    "column 'état', row 5: it changes from 'NA' to 'no'": changed(5, "état", "no"),
+    "column 'run', row 5: the cell is empty": changed(5, "run", ""),
+    "column 'time', row 5: row 4 has the same time": changed(5, "time", 0.08),
+    "column 'time', row 5: time steps by 0.08": csv(TABLE.drop(3)),
+    "column 'time', row 32: the sampling rate differs": csv(TABLE.assign(time=SLOWER)),
+    "column 'time', row 2: '02/01/2027 10:00' is not": changed(2, "time", "02/01/2027 10:00"),
+    "row 2: it has 7 fields, but the header has 6": line(2, lambda text: text + ",1"),
+    "row 30: it has 7 fields, but the header has 6": line(30, lambda text: text + ",1"),
+    "column 'flow', row 30: the cell is empty": line(30, lambda text: text.rpartition(",")[0]),
+    "has no column 'etat'; its columns are run, state": csv().replace("état", "state"),
+    "two columns named 'Flow'": csv(TABLE.assign(Flow=1)),
+    "has no rows beneath its header": csv(TABLE[:0]),
+    "is empty": "",
+    "is not text": SAVED["book.xlsx"],
+    "has no row of column names": csv(header=False),
+    "may mark decimals or thousands": "état;flow\n" + "".join(f"a;1.{i}00\n" for i in range(9)),
+    "has 3 samples, but at least 8": csv(TABLE[:-7]),
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_a_bad_file_is_named_with_its_cause(message):
+    with pytest.raises(ValueError, match=r"bad\.csv") as caught:
+        load_tables(write("bad.csv", BAD[message]), label="etat")
+    assert message in str(caught.value)
+
+
+def test_a_rate_that_changes_midway_and_a_gap_in_a_lone_column_are_found():
+    times = np.cumsum([0.01] * 100 + [0.0125] * 100)
+    with pytest.raises(ValueError, match="row 101: the sampling rate changes"):
+        load_tables(write("a.csv", csv(pd.DataFrame({"t": times, "x": np.sin(99 * times)}))))
+    rounded = pd.DataFrame({"Time (s)": np.arange(300) / 300, "x": np.sin(range(300))}).round(3)
+    assert load_tables(write("a.csv", csv(rounded))).step == pytest.approx(1 / 300, 1e-3)
+    with pytest.raises(ValueError, match="row 8: the cell is empty"):
+        load_tables(write("a.csv", "x\n" + "1\n2\n" * 3 + "\n" + "1\n2\n" * 3))
+
+
+def test_options_override_what_is_found():
+    text = "flow note\nflow note\n" + "".join(f"1,{i * i:03} a\n" for i in range(9))
+    runs = load_tables(write("a.txt", text), sep=" ", decimal=",", skip_rows=1)
+    np.testing.assert_allclose(runs.values.ravel(), 1 + np.arange(9) ** 2 / 1000)
+    assert "separator ' ', decimal mark ',', header in row 2" in runs.notes
+    write("two.xlsx", workbook(first=(TABLE[:10], 0), second=(TABLE[:30], 0)))
+    with pytest.raises(ValueError, match=r"--sheet: \['first', 'second'\]"):
+        load_tables("two.xlsx")
+    assert len(load_tables("two.xlsx", sheet="second")) == 3
+
+
+def test_folders_labels_groups_and_windows():
+    rng, signals = np.random.default_rng(0), {}
+    for name, length in {"rig/ok/1.csv": 25, "rig/ok/10.csv": 10, "rig/worn/1.csv": 12}.items():
+        signals[name] = rng.standard_normal(length).astype(np.float32)
+        write(name, csv(pd.DataFrame({"x": signals[name], "day": "Monday", "load": length})))
+    write("rig/ok/.hidden.csv", "junk")
+    write("rig/notes.txt", "junk")
+    runs = load_tables("rig", label_from="folder")
+    assert runs.label.values.tolist() == ["ok"] * 4 + ["worn"] * 2
+    assert runs.group.values.tolist() == np.repeat(list(signals), [3, 1, 2]).tolist()
+    for window, start in zip(runs.values[:3, :, 0], [0, 10, 15], strict=True):
+        np.testing.assert_array_equal(window, signals["rig/ok/1.csv"][start : start + 10])
+    assert "cut into 6 windows of 10, the shortest run" in runs.notes
+    assert set(load_tables("rig", group="day").group.values) == {"Monday"}
+    assert len(set(load_tables("rig", group=["day", "folder"]).group.values)) == 2
+    assert load_tables("rig", channels=["x", "LOAD"]).channel.values.tolist() == ["x", "load"]
+    with pytest.raises(ValueError, match=r"10\.csv has 10 samples, but a window needs 11"):
+        load_tables("rig", window=11)
+    write("rig/worn/2.csv", csv(pd.DataFrame({"y": signals["rig/ok/1.csv"]})))
+    with pytest.raises(ValueError, match=r"has no column '[xy]'"):
+        load_tables("rig")
+
+
+def test_run_names_belong_to_their_file():
+    runs = load_tables([write("b.csv", csv()), write("a.csv", csv()), "a.csv"], label_from="file")
+    assert len(set(runs.group.values)) == len(runs) == 2 * len(LABELS)
+    assert runs.recording.values[[0, -1]].tolist() == ["a.csv:0", "b.csv:10"]
+
+
+@pytest.mark.parametrize("ending", [".csv", ".nc"])
+@pytest.mark.parametrize(
+    "simulate",
+    [
+        lambda: hydraulic.simulate("landing-gear", 1),
+        lambda: actuator.simulate(["healthy", "a_upper_open"], runs_per_state=2),
+        lambda: flight.simulate(["healthy", "rudder_jam"], 1),
+    ],
+)
+def test_what_is_simulated_is_read(simulate, ending):
+    made = simulate()
+    save_runs(made, f"runs{ending}")
+    runs = load_tables(f"runs{ending}")
+    assert sorted(made.channel.values) == runs.channel.values.tolist()
+    np.testing.assert_allclose(runs, made.sel(channel=runs.channel), rtol=1e-6)
+    assert runs.label.values.tolist() == made.label.values.tolist()
+    assert runs.group.values.tolist() == made.group.values.astype(str).tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "etat", "label_from": "file"}, "give the label once"),
+        ({"label_from": "name"}, "unknown source of labels"),
+        ({"label": "etat", "channels": ["etat"]}, "cannot be both"),
+        ({"channels": ["time"]}, "cannot be both"),
+        ({"channels": ["speed"]}, "has no column 'speed'"),
+        ({"group": "flow"}, "changes from"),
+        ({"window": 2}, "window must be"),
+        ({"sep": ";;"}, "one character"),
+        ({"skip_rows": 500}, "no header after 500"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        load_tables(write("a.csv", csv()), **options)
+
+
+def test_limits_and_other_files(monkeypatch):
+    for name in ("a.xlsx", "a.parquet", "a.nc", "a.pdf"):
+        with pytest.raises(ValueError, match=name):
+            load_tables(write(name, csv()))
+    with pytest.raises(ValueError, match="differ only in case"):
+        load_tables(write("a.csv", csv().replace("None", "No")), label="etat")
+    with pytest.raises(FileNotFoundError, match=r"b\.csv"):
+        load_tables("b.csv")
+    monkeypatch.setattr(formats, "MAX_BYTES", 100)
+    with pytest.raises(ValueError, match="at most 100 bytes"):
+        load_tables("a.csv")
