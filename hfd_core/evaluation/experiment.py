@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ from joblib import Parallel, delayed
 from hfd_core import checks
 from hfd_core.evaluation.fitting import fit_and_predict, with_seed
 from hfd_core.evaluation.results import Results
+from hfd_core.evaluation.workers import on_cluster
 from hfd_core.progress import progress
 from hfd_core.runs import describe
 from hfd_core.splits import Folds, Grouped, Split
@@ -59,7 +61,10 @@ class Task:
 
 
 def run_experiment(
-    methods: Mapping[str, Any], conditions: Mapping[Any, Task], seeds: Iterable[int] = (0,)
+    methods: Mapping[str, Any],
+    conditions: Mapping[Any, Task],
+    seeds: Iterable[int] = (0,),
+    scheduler: str | None = None,
 ) -> Results:
     """Fit each method on each fold of each condition, once for each seed.
 
@@ -70,6 +75,7 @@ def run_experiment(
         methods: A name and an unfitted scikit-learn classifier for each.
         conditions: A name and a :class:`Task` for each.
         seeds: Three or more give an interval that includes the luck of training.
+        scheduler: The address of a Dask scheduler, whose workers then do the fits.
     """
     checks.instance("methods", methods, Mapping, "a dict of names and classifiers")
     checks.instance("conditions", conditions, Mapping, "a dict of names and tasks")
@@ -95,14 +101,16 @@ def run_experiment(
         unseen = unseen.transpose(*known.dims)
         fit_seed = np.random.SeedSequence([key["seed"], key["fold"]]).generate_state(1).item()
         model = with_seed(methods[key["method"]], fit_seed)
-        return delayed(fit_and_predict)(
-            model, known.values, known.label.values, known.group.values, unseen.values
-        )
+        data = known.values, known.label.values, known.group.values, unseen.values
+        # Inside the job: Dask would send arguments to one worker, and lose them if that died.
+        return delayed(partial(fit_and_predict, model, *data))()
 
-    outcomes = Parallel(return_as="generator")(job(*entry) for entry in plan)
+    with on_cluster(scheduler):
+        running = Parallel(return_as="generator")(job(*entry) for entry in plan)
+        outcomes = list(progress(running, len(plan), "fitting"))
     tested = {name: describe(task.tested) for name, task in conditions.items()}
     predictions, fits = [], []
-    for (key, _, test), outcome in progress(zip(plan, outcomes, strict=True), len(plan), "fitting"):
+    for (key, _, test), outcome in zip(plan, outcomes, strict=True):
         about = tested[key["condition"]].iloc[test]
         predictions.append(about.assign(**key, example=test, predicted=outcome.pop("predicted")))
         fits.append(key | outcome)

@@ -22,21 +22,31 @@ def with_seed(method: Any, seed: int) -> Any:
     return model.set_params(**dict.fromkeys(keys, seed))
 
 
+def _last(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
+
+
+def fit_with_groups(model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> None:
+    """Fit, and pass on the groups if the last step can use them."""
+    last = _last(model)
+    extra = {}
+    if isinstance(last, GridSearchCV | RandomizedSearchCV) or has_fit_parameter(last, "groups"):
+        extra = {"groups" if last is model else f"{model.steps[-1][0]}__groups": groups}
+    model.fit(X, y, **extra)
+
+
 @cached
 def fit_and_predict(
     model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray, X_test: np.ndarray
 ) -> dict[str, Any]:
     """Fit a copy of the model. Returns its held-out predictions, history, time and size."""
     model = clone(model)
-    last = model[-1] if isinstance(model, Pipeline) else model
-    extra = {}
-    if isinstance(last, GridSearchCV | RandomizedSearchCV) or has_fit_parameter(last, "groups"):
-        extra = {"groups" if last is model else f"{model.steps[-1][0]}__groups": groups}
+    last = _last(model)
     if isinstance(last, NetworkClassifier):
         load_keras()  # or the first fit's time would include it
 
     start = perf_counter()
-    model.fit(X, y, **extra)
+    fit_with_groups(model, X, y, groups)
     seconds = perf_counter() - start
     train_accuracy = 100 * float(np.mean(model.predict(X) == y))  # first, so that it compiles
     start = perf_counter()
