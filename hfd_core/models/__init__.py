@@ -4,6 +4,7 @@ from hfd_core.models.base import NetworkClassifier
 from hfd_core.models.baselines import FoldedLSTM, FusionCNN, GANClassifier, ImageCNN, Perceptron
 from hfd_core.models.belief import DeepBeliefNetwork
 from hfd_core.models.coattention import CoAttentionClassifier
+from hfd_core.models.committee import Committee
 from hfd_core.models.convolutions import KANClassifier, PlainCNN
 from hfd_core.models.mean_current import MeanCurrentRule
 from hfd_core.models.multichannel_cnn import MultichannelCNN
@@ -15,6 +16,7 @@ __all__ = [
     "ChannelScaler",
     "ChannelVote",
     "CoAttentionClassifier",
+    "Committee",
     "DeepBeliefNetwork",
     "FoldedLSTM",
     "FusionCNN",

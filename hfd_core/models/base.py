@@ -84,19 +84,35 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         sizes = windows.length, scaler.n_channels_, len(classes)
         targets = targets.repeat(len(windows) // runs)
-        recipe = NetworkClassifier().get_params()
-        shaping = {name: value for name, value in self.get_params().items() if name not in recipe}
-        architecture = fingerprint(type(self), shaping, sizes)
+        architecture = self._architecture(sizes)
         with seeded(seed):
             network = self.build(*sizes)
         with compiled_twin(network, architecture) as twin:
             self.history_ = self._train(twin, scaler, windows, targets, np.random.default_rng(seed))
             copy_variables(twin, network)
         self.scaler_, self.classes_ = scaler, classes
-        # Pickle restores these first. That imports our own layers, which Keras then needs.
-        self.layer_types_ = [type(layer) for layer in network.layers]
-        self.network_, self.architecture_ = network, architecture
+        self.network_, self.architecture_, self.sizes_ = network, architecture, sizes
         return self
+
+    def _architecture(self, sizes: tuple[int, int, int]) -> str:
+        recipe = NetworkClassifier().get_params()
+        shaping = {name: value for name, value in self.get_params().items() if name not in recipe}
+        return fingerprint(type(self), shaping, sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Of the network, only the weights: a Keras configuration from a stranger is not safe."""
+        state = {name: value for name, value in vars(self).items() if name != "architecture_"}
+        if "network_" in state:
+            state["network_"] = self.network_.get_weights()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "network_" in state:
+            with seeded(0):  # which leaves the caller's random numbers alone
+                self.network_ = self.build(*self.sizes_)
+            self.network_.set_weights(state["network_"])
+            self.architecture_ = self._architecture(self.sizes_)
 
     def _windows(self, X: ArrayLike, scaler: ChannelScaler) -> tuple[Crops, int]:
         """The windows, and the number of runs that they come from in equal shares."""

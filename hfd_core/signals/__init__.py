@@ -8,11 +8,13 @@ from hfd_core.signals.features import block_means, low_pass, segment_means, with
 from hfd_core.signals.modes import ModePCA, summarise_modes
 from hfd_core.signals.noise import add_noise, add_sensor_noise
 from hfd_core.signals.transfer import transfer_coefficients
+from hfd_core.signals.views import Views
 from hfd_core.signals.windows import windows
 
 __all__ = [
     "Crop",
     "ModePCA",
+    "Views",
     "add_noise",
     "add_sensor_noise",
     "block_means",
