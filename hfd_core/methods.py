@@ -14,6 +14,7 @@ from hfd_core import checks
 from hfd_core.models import (
     ChannelScaler,
     CoAttentionClassifier,
+    Committee,
     DeepBeliefNetwork,
     FoldedLSTM,
     FusionCNN,
@@ -27,6 +28,7 @@ from hfd_core.models import (
     SameChannels,
     SameShape,
 )
+from hfd_core.search import SearchedClassifier
 from hfd_core.signals.descriptors import descriptors
 from hfd_core.signals.features import (
     block_means,
@@ -38,6 +40,9 @@ from hfd_core.signals.features import (
 from hfd_core.signals.modes import ModePCA, summarise_modes
 
 Step = FunctionTransformer
+
+DEFAULT_METHOD = "committee"
+KAN_SPACE = {"filters": [(8, 8, 8), (12, 11, 12)], "width": [3, 5, 7], "conv_stride": [2, 3]}
 
 
 def _lda() -> list[Any]:
@@ -57,6 +62,7 @@ def _modes() -> list[Any]:
 
 
 METHODS: dict[str, Callable[[], list[Any]]] = {
+    "committee": lambda: [Committee()],
     "cnn-v1": lambda: [MultichannelCNN()],
     "cnn-v2": lambda: [Step(with_differences), MultichannelCNN()],
     "cnn-2d": lambda: [ImageCNN()],
@@ -73,6 +79,7 @@ METHODS: dict[str, Callable[[], list[Any]]] = {
     "gan": lambda: [_averaged(), GANClassifier()],
     "co-attention": lambda: [CoAttentionClassifier()],
     "kan": lambda: [KANClassifier()],
+    "kan-search": lambda: [SearchedClassifier(KANClassifier(), KAN_SPACE)],
     "plain-cnn": lambda: [PlainCNN()],
     "dbn": lambda: [DeepBeliefNetwork()],
     "svm": lambda: [ChannelScaler(), Step(flatten), SVC(kernel="linear")],

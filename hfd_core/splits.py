@@ -3,6 +3,7 @@
 A split is any function from (runs, seed) to a list of (training indices, test indices).
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -60,3 +61,14 @@ class Shuffled:
         folds = checks.whole("folds", self.folds, 2)
         splitter = model_selection.StratifiedKFold(folds, shuffle=True, random_state=seed)
         return list(splitter.split(runs.label.values, runs.label.values))
+
+
+def up_to_five_folds(runs: xr.DataArray, seed: int = 0) -> Folds:
+    """:class:`Grouped`, with as many folds as the groups and the classes allow."""
+    commonest = np.unique(runs.label, return_counts=True)[1].max()
+    if len(np.unique(runs.group)) <= 5 or commonest < 2:
+        return LeaveOneOut()(runs)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        folds = Grouped(min(5, int(commonest)))(runs, seed)
+    return [(train, test) for train, test in folds if len(test)]

@@ -1,34 +1,23 @@
 """The ``hfd`` command: arguments and messages only. Each command imports what it needs."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hfd_core import checks
+from hfd_core.cli import own_data
+from hfd_core.cli.common import Force, check_writable, plain_errors
 from hfd_core.files import book_root
 
 app = typer.Typer(
-    help="Execute and build the book on aircraft fault diagnosis, and simulate its data.",
+    help="Build the book on aircraft fault diagnosis, simulate its data, and diagnose your own.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
 Profile = Annotated[str, typer.Option(help="quick (minutes) or full (the published sizes).")]
-Force = Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")]
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, OSError, RuntimeError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from None
 
 
 def _workspace() -> Path:
@@ -46,7 +35,7 @@ def book(
     from hfd_core.book.chapter import PROFILES
     from hfd_core.book.site import build
 
-    with _plain_errors():
+    with plain_errors():
         checks.one_of("profile", profile, PROFILES)
         typer.echo(f"Open {build(book_root(), _workspace(), profile if execute else None)}")
 
@@ -68,7 +57,7 @@ def run(
     from hfd_core.book.execute import execute
     from hfd_core.book.sources import chapters, find_chapter, write_notebook
 
-    with _plain_errors():
+    with plain_errors():
         source = find_chapter(chapter)
         force = force or out is None
         out = out or _workspace() / "_build" / "runs" / f"{source.stem}.ipynb"
@@ -76,7 +65,7 @@ def run(
         sources = [source, *chapters(book_root()).values()]
         if out.resolve() in [path.with_suffix(".ipynb") for path in sources] and out.exists():
             raise ValueError(f"--out must not replace a chapter's own notebook, got {out}")
-        _check_writable(out, force)
+        check_writable(out, force)
         notebook = execute(source, profile, dict(parameter or ()))
         notebook.metadata.pop("jupytext", None)  # a copy has no .py twin
         write_notebook(notebook, out)
@@ -90,7 +79,7 @@ def publish(
     """Execute in the full profile, and replace the stored notebooks and data/results."""
     from hfd_core.book import execute, sources
 
-    with _plain_errors():
+    with plain_errors():
         root = book_root()
         if root != _workspace():
             raise ValueError("publish must run inside a copy of the book; `hfd init DIR` makes one")
@@ -106,7 +95,7 @@ def init(folder: Annotated[Path, typer.Argument(help="Where the copy goes.")]) -
     """Copy the book's sources out of the package, to adapt them."""
     from hfd_core.book import sources
 
-    with _plain_errors():
+    with plain_errors():
         sources.init(folder)
         typer.echo(f"Copied the book to {folder}. Go there and run `hfd book`.")
 
@@ -130,11 +119,11 @@ def simulate(
     from hfd_core.runs import FORMATS, save_runs
     from hfd_core.simulators import actuator, flight, hydraulic
 
-    with _plain_errors():
+    with plain_errors():
         others = {"actuator": actuator, "flight": flight}
         checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
         checks.one_of("scenario", scenario, [*hydraulic.SCENARIOS, *others])
-        _check_writable(out, force)
+        check_writable(out, force)
         if scenario in others:
             runs = others[scenario].simulate(runs_per_state=runs_per_state, seed=seed)
         else:
@@ -143,10 +132,5 @@ def simulate(
         typer.echo("Wrote {} runs of {} samples and {} channels to ".format(*runs.shape) + str(out))
 
 
-def _check_writable(file: Path, force: bool) -> None:
-    """Fail before the work rather than after it."""
-    folder = next(parent for parent in file.resolve().parents if parent.exists())
-    if file.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise OSError(f"--out must be a file in a folder that you can write to, got {file}")
-    if file.exists() and not force:
-        raise FileExistsError(f"{file} exists; add --force to replace it")
+app.command()(own_data.train)
+app.command()(own_data.diagnose)

@@ -1,5 +1,7 @@
 """The scaled space: the self spheres, the box around them, and balls inside it."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
@@ -46,6 +48,13 @@ class Space:
     def __init__(self, points: np.ndarray, radius: float, norm: float) -> None:
         self.tree, self.radius, self.norm = KDTree(points, balanced_tree=False), radius, norm
         self.low, self.high = points.min(axis=0) - radius, points.max(axis=0) + radius
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Not the tree itself, whose stored indices SciPy would follow unchecked."""
+        return {"points": np.array(self.tree.data), "radius": self.radius, "norm": self.norm}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Space.__init__(self, **state)
 
     def nearest(self, points: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The distances to the nearest self points, and their indices."""

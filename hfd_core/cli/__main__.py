@@ -1,0 +1,3 @@
+from hfd_core.cli import app
+
+app(prog_name="hfd")

@@ -1,0 +1,111 @@
+"""``hfd train`` and ``hfd diagnose``."""
+
+from ast import literal_eval
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from hfd_core.cli.common import Force, check_writable, plain_errors
+
+Files = Annotated[
+    list[Path], Argument(help="CSV, TSV, Excel, Parquet or .nc files, or folders of them.")
+]
+Run = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="Tells a file's runs apart; repeatable. Default: run, if any."),
+]
+Time = Annotated[str | None, Option(metavar="COL", help="Orders the rows. Default: time, if any.")]
+Sep = Annotated[str | None, Option(help="The separator: one character, or tab.")]
+Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,")]
+SkipRows = Annotated[int | None, Option(help="Rows above the header.")]
+Sheet = Annotated[str | None, Option(help="Of a workbook that has several.")]
+
+
+def train(
+    files: Files,
+    out: Annotated[Path, Option(metavar="MODEL", help="Where to save the model.")],
+    label: Annotated[str | None, Option(metavar="COL", help="The column of labels.")] = None,
+    label_from: Annotated[
+        str | None, Option(metavar="file|folder", help="Or take the label from that name.")
+    ] = None,
+    run: Run = None,
+    group: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Runs that agree here are held out together; repeatable."),
+    ] = None,
+    time: Time = None,
+    channel: Annotated[
+        list[str] | None, Option(metavar="COL", help="Repeatable. Default: every signal.")
+    ] = None,
+    window: Annotated[int | None, Option(help="Samples. Default: the shortest run's.")] = None,
+    method: Annotated[
+        str | None,
+        Option(
+            help="The papers' are cnn-v1, cnn-v2, emd-gru, co-attention, negative-selection, kan "
+            "and kan-search. The default is faster and usually better."
+        ),
+    ] = None,
+    setting: Annotated[
+        list[tuple[str, str]] | None,
+        Option("--set", metavar="NAME VALUE", help="A setting of the method; repeatable."),
+    ] = None,
+    healthy: Annotated[str | None, Option(help="The label that negative-selection learns.")] = None,
+    seed: Annotated[int, Option(help="Of the split and the training.")] = 0,
+    sep: Sep = None,
+    decimal: Decimal = None,
+    skip_rows: SkipRows = None,
+    sheet: Sheet = None,
+    force: Force = False,
+) -> None:
+    """Score a method on held-out runs of your recordings, then fit it to all and save it."""
+    from hfd_core import diagnoser
+    from hfd_core.datasets.tables import load_tables
+    from hfd_core.datasets.tables.formats import IN_FOLDERS
+    from hfd_core.methods import DEFAULT_METHOD
+
+    with plain_errors():
+        if out.suffix.lower() in IN_FOLDERS or any(out.resolve() == f.resolve() for f in files):
+            raise ValueError(f"--out must name a model, such as rig.hfd, and not data, got {out}")
+        check_writable(out, force)
+        runs = load_tables(
+            files, label=label, label_from=label_from, run=run, group=group, time=time,
+            channels=channel, window=window, sep=sep, decimal=decimal, skip_rows=skip_rows,
+            sheet=sheet,
+        )  # fmt: skip
+        options: dict[str, Any] = {name: _typed(value) for name, value in setting or ()}
+        options |= {"healthy": healthy, "seed": seed}
+        typer.echo(diagnoser.evaluate(runs, method or DEFAULT_METHOD, **options))
+        diagnoser.train(runs, method or DEFAULT_METHOD, **options).save(out, replace=force)
+        typer.echo(f"\nSaved {out}")
+
+
+def _typed(text: str) -> Any:
+    try:
+        return literal_eval({"true": "True", "false": "False"}.get(text.lower(), text))
+    except (ValueError, SyntaxError):
+        return text
+
+
+def diagnose(
+    model: Annotated[Path, Argument(help="A file that `hfd train` saved.")],
+    files: Files,
+    run: Run = None,
+    time: Time = None,
+    sep: Sep = None,
+    decimal: Decimal = None,
+    skip_rows: SkipRows = None,
+    sheet: Sheet = None,
+) -> None:
+    """Print CSV with a diagnosis for each run. Notes go to standard error."""
+    from hfd_core.diagnoser import load_diagnoser
+    from hfd_core.spreadsheet import as_text
+
+    with plain_errors():
+        table = load_diagnoser(model).diagnose(
+            files, run=run, time=time, sep=sep, decimal=decimal, skip_rows=skip_rows, sheet=sheet
+        )
+        typer.echo(table.attrs["notes"], err=True)
+        text = table.map(as_text).to_csv(index=False, float_format="%.3f", lineterminator="\n")
+        typer.echo(text.encode(), nl=False)  # as bytes, so that a redirect is UTF-8 on Windows too

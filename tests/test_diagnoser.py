@@ -1,0 +1,202 @@
+"""Training on a reader's runs, the model file, and the two commands."""
+
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+import xarray as xr
+from sklearn.preprocessing import FunctionTransformer
+from typer.testing import CliRunner
+
+from hfd_core.cli import app
+from hfd_core.diagnoser import evaluate, load_diagnoser, train
+from hfd_core.diagnoser.sizing import sized_method
+from hfd_core.methods import METHODS
+from hfd_core.models import NetworkClassifier
+from hfd_core.runs import make_runs, open_runs, save_runs
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FAST = {"method": "trees", "n_estimators": 20, "n_jobs": 1}
+
+
+def hfd(command):
+    return CliRunner().invoke(app, command.split())
+
+
+def noise(count, label, group, seed=0):
+    values = np.random.default_rng(seed).standard_normal((count, 16, 1))
+    return make_runs(values, rate=1, units={"x": ""}, label=label, group=group)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_train_and_diagnose_in_a_new_process(tones):
+    tones = tones.assign_coords(label=tones.label.str.replace("low", "=low"))
+    save_runs(tones.assign_coords(severity=tones.group % 3)[:48], "known.csv")
+    save_runs(tones[48:], "new.nc")
+    done = hfd("train known.csv --label label --out rig.hfd")
+    for expected in ["Channels: a, b.", "every run: severity", "48 runs in 24 groups", "33.3% by"]:
+        assert expected in done.stdout
+    assert "recall, %" in done.stdout
+
+    command = [sys.executable, "-m", "hfd_core.cli", "diagnose", "rig.hfd", "new.nc"]
+    table = pd.read_csv(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
+    assert list(table) == ["run", "diagnosis", "confidence", "unlike_training"]
+    assert table.diagnosis.tolist() == [x.replace("=", "'=") for x in tones.label.values[48:]]
+
+    saved = Path("rig.hfd").read_bytes()
+    assert "add --force" in hfd("train known.csv --out rig.hfd").output
+    assert "not data" in hfd("train known.csv --out known.csv --force").output
+    assert (
+        hfd("train known.csv --out rig.hfd --force --method lda --set shrinkage 7").exit_code == 1
+    )
+    assert Path("rig.hfd").read_bytes() == saved
+    with pytest.raises(FileExistsError):
+        load_diagnoser("rig.hfd").save("rig.hfd")
+
+
+def test_neither_copies_nor_groups_nor_windows_leak():
+    labels = np.array(["a", "b"] * 50)
+    runs = noise(100, labels, np.arange(100))
+    copied = xr.concat([runs, runs.assign_coords(group=runs.group + 100)], "run")
+    report = evaluate(copied, **FAST)
+    assert report.accuracy.value < 68  # a leak would give 90
+    assert "100 runs are copies" in str(report)
+    folds = report.predictions.fold.to_numpy()
+    assert (folds[:100] == folds[100:]).all()
+
+    offsets = np.random.default_rng(1).normal(0, 100, (100, 1, 1)).repeat(4, axis=0)
+    twins = noise(400, labels.repeat(4), np.arange(100).repeat(4)) + offsets
+    assert evaluate(twins, **FAST).accuracy.value < 68
+    by_run = evaluate(twins.assign_coords(recording=twins.group), **FAST)
+    assert len(by_run.predictions) == 100
+
+
+def test_too_few_groups_give_no_score_but_a_model(tones):
+    save_runs(tones, "runs.csv")
+    done = hfd("train runs.csv --group label --method lda --out rig.hfd")
+    assert "Too few groups" in done.stdout
+    assert "%" not in done.stdout
+    assert load_diagnoser("rig.hfd").labels == ["high", "low", "mid"]
+
+
+def test_strange_runs_are_unknown_and_ordinary_ones_are_not(tones):
+    model = train(tones[:48], **FAST)
+    new = tones[48:]
+    assert model.diagnose(new).diagnosis.tolist() == new.label.values.tolist()
+    dead, spiked = new.copy(), new.copy()
+    dead[:, :, 0], spiked[:, 30, 1] = 160, 170
+    for strange in (dead, spiked, new + 5, new * 1e5, new * 1e35):
+        table = model.diagnose(strange)
+        assert table.unlike_training.all()
+        assert (table.diagnosis == "unknown").all()
+        assert table.confidence.isna().all()
+
+
+def test_new_runs_must_match_the_training_runs(tones):
+    model = train(tones.assign_coords(label=tones.group % 3 * 7), **FAST)
+    assert model.diagnose(tones[:6, :, ::-1]).diagnosis.tolist() == [0, 0, 7, 7, 14, 14]
+    for runs, message in [
+        (tones[:, :, :1], "no column 'b'"),
+        (tones[:, :40], "has 40 samples, but a window needs 64"),
+        (tones.assign_coords(time=tones.time * 2), "0.2 in this run, but by 0.1 in the training"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.diagnose(runs)
+
+
+def test_negative_selection_learns_from_healthy_runs_alone():
+    healthy = noise(60, ["healthy"] * 60, np.arange(60))
+    faulty = noise(10, ["bent"] * 10, np.arange(60, 70), seed=1) + 4
+    model = train(xr.concat([healthy, faulty], "run"), "negative-selection")
+    alone = train(healthy, "negative-selection")
+    new = xr.concat([noise(200, ["healthy"] * 200, np.arange(200), seed=2), faulty], "run")
+    found = model.diagnose(new)
+    assert found.equals(alone.diagnose(new))
+    assert (found.diagnosis[200:] == "fault").all()
+    assert (found.diagnosis[:200] == "fault").mean() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ("", {}, "no labels"),
+        ("a", {}, "for healthy runs alone"),
+        (["a", "unknown"] * 5, {}, "is kept for runs"),
+        (["a", "b"] * 5, {"method": "cnn"}, "unknown method 'cnn'"),
+        (["a", "b"] * 5, {"method": "negative-selection"}, "--healthy"),
+        (["a", "b"] * 5, {"healthy": "a"}, "only negative-selection"),
+        (["a", "b"] * 5, {"epoch": 3}, "unknown setting"),
+    ],
+)
+def test_bad_training_is_named(labels, options, message):
+    with pytest.raises(ValueError, match=message):
+        train(noise(10, np.resize(labels, 10), np.arange(10)), **options)
+
+
+@pytest.mark.parametrize("name", ["cnn-v1", "co-attention", "kan", "lstm"])
+def test_a_papers_network_is_sized_to_fit_any_window(name):
+    for length in (8, 9, 47, 119, 120, 324, 5003):
+        network = sized_method(name, (40, length, 2), {})[0][-1]
+        assert isinstance(network, NetworkClassifier)
+        assert network.build(length, 2, 3).output_shape == (None, 3)
+        assert network.epochs * 2 >= 600
+
+
+@pytest.mark.parametrize("name", [*METHODS, "negative-selection"])
+def test_every_version_1_model_opens_and_saves_again(name):
+    """The fixtures never change. A method that is added gets its own."""
+    folder = FIXTURES / "models-v1"
+    runs, model = open_runs(folder / "runs.nc"), load_diagnoser(folder / f"{name}.hfd")
+    expected = pd.read_csv(folder / "diagnoses.csv", dtype={"run": str}).query("method == @name")
+    found = model.diagnose(runs)
+    assert found.diagnosis.tolist() == expected.diagnosis.tolist()
+    np.testing.assert_allclose(found.confidence, expected.confidence, atol=2e-3)
+    model.save("again.hfd")
+    assert load_diagnoser("again.hfd").diagnose(runs).equals(found)
+
+
+def forged(model, /, **members):
+    model.save("good.hfd", replace=True)
+    with zipfile.ZipFile("good.hfd") as good, zipfile.ZipFile("bad.hfd", "w") as bad:
+        for name in good.namelist():
+            bad.writestr(name, members.get(name.partition(".")[0], good.read(name)))
+    return "bad.hfd"
+
+
+def test_a_model_file_cannot_run_code(tones):
+    model = train(tones, **FAST)
+    trap = FunctionTransformer(subprocess.run)
+    with pytest.raises(ValueError, match=r"not safe to open, since it names subprocess\.run"):
+        load_diagnoser(forged(model, fitted=skops.io.dumps({"pipeline": trap})))
+    with pytest.raises(ValueError, match="cannot be saved"):
+        replace(model, pipeline=trap).save("trap.hfd")
+    assert not Path("trap.hfd").exists()
+
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (Path("ran"),)
+
+    Path("pickle.hfd").write_bytes(pickle.dumps(Touch()))
+    for file in ("pickle.hfd", forged(model, fitted=pickle.dumps(Touch()))):
+        with pytest.raises(ValueError, match="cannot be opened as a model"):
+            load_diagnoser(file)
+    assert not Path("ran").exists()
+
+    with pytest.raises(ValueError, match="a later release"):
+        load_diagnoser(forged(model, model=json.dumps({"format_version": 2})))
+    model.pipeline[-1].estimators_[0].tree_.children_left[0] = 10**9
+    with pytest.raises(ValueError, match="trees is damaged"):
+        load_diagnoser(forged(model))
