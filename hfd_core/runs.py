@@ -102,7 +102,7 @@ def generator(name: str) -> np.random.Generator:
 def describe(runs: xr.DataArray) -> pd.DataFrame:
     """A table with a row for each run: its label, group and conditions."""
     columns = {name: c.values for name, c in runs.coords.items() if c.dims == ("run",)}
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, range(runs.sizes["run"]))
 
 
 def save_runs(runs: xr.DataArray, path: str | Path) -> None:

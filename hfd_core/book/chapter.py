@@ -76,16 +76,16 @@ class Chapter:
             say(f"> **The measured data is missing, so this section has no results.** {error}")
             return None
 
-    def finish(self, findings: Iterable[str], experiments: Iterable["Results"] = ()) -> None:
+    def finish(self, findings: Iterable[str] = (), experiments: Iterable["Results"] = ()) -> None:
         """Show the findings at the top and the footer here. The footer carries the results."""
         lines = [" ".join(line.split()) for line in findings]
         summary = Markdown(
             "\n".join([_NOTICES[self.profile], "", *(f"- {line}" for line in lines)])
         )
-        if self._summary is None:
-            display(summary)
-        else:
+        if self._summary is not None:
             self._summary.update(summary)
+        elif lines:
+            display(summary)
 
         fit_seconds = [seconds for results in experiments for seconds in results.fits.seconds]
         record: dict[str, Any] = {

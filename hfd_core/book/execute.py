@@ -16,7 +16,8 @@ from traitlets.config import Config
 from hfd_core import checks
 from hfd_core.book import parameters
 from hfd_core.book.chapter import PROFILES, RESULTS_KEY
-from hfd_core.book.sources import code_hash, read_source, write_notebook
+from hfd_core.book.exercises import check_results, is_exercise, is_solution
+from hfd_core.book.sources import code_hash, read_source, results_file, write_notebook
 from hfd_core.files import atomic
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -34,6 +35,8 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
     except (ValueError, SyntaxError) as error:
         raise ValueError(f"{source.stem}: {error}") from None
     checks.one_of("profile", chosen["profile"], PROFILES)
+    if is_exercise(source):
+        chosen["profile"] = "quick"  # they have no other size
     metadata = from_dict({**notebook.metadata, "kernelspec": KERNEL})
     notebook.metadata = from_dict(metadata)
     for name in ("HFD_DATA", "HFD_CACHE"):  # the kernel starts in the chapter's folder
@@ -59,6 +62,9 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
             f"the kernel of the chapter {source.stem} died, perhaps for lack of memory; "
             "run it again to resume from the cache"
         ) from error
+
+    if any(map(is_solution, notebook.cells)) and not all(check_results(notebook)):
+        raise ChapterError(f"the solutions of {source.stem} leave a self-check without an answer")
 
     # Papermill's notes hold times and paths, which would change the file on every run.
     notebook.metadata = from_dict({**metadata, "language_info": notebook.metadata.language_info})
@@ -92,7 +98,7 @@ def publish(source: Path, root: Path) -> None:
     results = {"commit": commit, "code_sha256": code_hash(notebook), **records[-1]}
     write_notebook(notebook, source.with_suffix(".ipynb"))
     source.touch()  # jupytext refuses to open a notebook that is newer than its source
-    with atomic(root / "data" / "results" / f"{source.stem}.json") as partial:
+    with atomic(results_file(root, source)) as partial:
         text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
         partial.write_text(text + "\n", encoding="utf-8", newline="\n")
 

@@ -11,17 +11,18 @@ import yaml
 from nbformat import NotebookNode
 
 from hfd_core import checks
+from hfd_core.book.exercises import is_exercise, remove_solutions
 from hfd_core.files import atomic, book_root
 
 TOP_LEVEL = ("_config.yml", "_toc.yml", "LICENSE", "book", "data")
 _LITTER = shutil.ignore_patterns(".*", "__pycache__")
 
 
-def _listed_files(entry: Any) -> list[str]:
+def listed_files(entry: Any) -> list[str]:
     if isinstance(entry, dict):
-        return ([entry["file"]] if "file" in entry else []) + _listed_files(list(entry.values()))
+        return ([entry["file"]] if "file" in entry else []) + listed_files(list(entry.values()))
     if isinstance(entry, list):
-        return [name for item in entry for name in _listed_files(item)]
+        return [name for item in entry for name in listed_files(item)]
     return []
 
 
@@ -35,7 +36,7 @@ def chapters(root: Path) -> dict[str, Path]:
         contents = yaml.safe_load((root / "_toc.yml").read_bytes())
     except yaml.YAMLError as error:
         raise ValueError(f"{root / '_toc.yml'} is not valid YAML: {error}") from None
-    for name in _listed_files(contents):
+    for name in listed_files(contents):
         source = (root / name).with_suffix(".py")
         if source.is_file():
             taken = source.stem in found
@@ -51,6 +52,12 @@ def find_chapter(chapter: str) -> Path:
     known = chapters(book_root())
     checks.one_of("chapter", chapter, known)
     return known[chapter]
+
+
+def results_file(root: Path, source: Path) -> Path:
+    """An exercise has its chapter's name, so its results have a folder of their own."""
+    folder = "exercises" if is_exercise(source) else ""
+    return root / "data" / "results" / folder / f"{source.stem}.json"
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -99,8 +106,11 @@ def copy_sources(root: Path, target: Path) -> None:
         source.touch()  # jupytext refuses to open a notebook that is newer than its source
 
 
-def init(target: Path) -> None:
-    """Copy the book out of the package into a folder that has none of its files yet."""
+def init(target: Path, student: bool = False) -> None:
+    """Copy the book out of the package into a folder that has none of its files yet.
+
+    A student's copy has exercises without solutions or outputs.
+    """
     clashes = [name for name in TOP_LEVEL if (target / name).exists()]
     if clashes:
         raise FileExistsError(f"{target} already has {', '.join(clashes)}; choose another folder")
@@ -110,3 +120,8 @@ def init(target: Path) -> None:
             f"{target} lies inside the sources that it would copy; choose another folder"
         )
     copy_sources(root, target)
+    for source in filter(is_exercise, chapters(target).values() if student else ()):
+        notebook = read_notebook(source)
+        remove_solutions(notebook)
+        write_notebook(notebook, source.with_suffix(".ipynb"))
+        jupytext.write(notebook, source, fmt="py:percent")

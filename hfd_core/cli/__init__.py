@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hfd_core import checks
-from hfd_core.cli import own_data
+from hfd_core.cli import own_data, simulated
 from hfd_core.cli.common import Force, check_writable, plain_errors
 from hfd_core.files import book_root
 
@@ -91,46 +91,19 @@ def publish(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(help="Where the copy goes.")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where the copy goes.")],
+    student: Annotated[
+        bool, typer.Option("--student", help="Leave out the exercises' solutions and outputs.")
+    ] = False,
+) -> None:
     """Copy the book's sources out of the package, to adapt them."""
     from hfd_core.book import sources
 
     with plain_errors():
-        sources.init(folder)
+        sources.init(folder, student)
         typer.echo(f"Copied the book to {folder}. Go there and run `hfd book`.")
 
 
-@app.command()
-def simulate(
-    scenario: Annotated[
-        str,
-        typer.Argument(
-            help="landing-gear, noise-study, engine-out, both-engines-out, actuator or flight."
-        ),
-    ],
-    out: Annotated[Path, typer.Option(help="A .csv or .nc file.")],
-    runs_per_state: Annotated[
-        int, typer.Option(help="Runs of each of the scenario's states.")
-    ] = 10,
-    seed: Annotated[int, typer.Option(help="Of all random draws.")] = 0,
-    force: Force = False,
-) -> None:
-    """Simulate labelled runs and save them. Only flights have sensor noise."""
-    from hfd_core.runs import FORMATS, save_runs
-    from hfd_core.simulators import actuator, flight, hydraulic
-
-    with plain_errors():
-        others = {"actuator": actuator, "flight": flight}
-        checks.one_of("ending for --out", out.suffix.lower(), FORMATS)
-        checks.one_of("scenario", scenario, [*hydraulic.SCENARIOS, *others])
-        check_writable(out, force)
-        if scenario in others:
-            runs = others[scenario].simulate(runs_per_state=runs_per_state, seed=seed)
-        else:
-            runs = hydraulic.simulate(scenario, runs_per_state, seed)
-        save_runs(runs, out)
-        typer.echo("Wrote {} runs of {} samples and {} channels to ".format(*runs.shape) + str(out))
-
-
-app.command()(own_data.train)
-app.command()(own_data.diagnose)
+for command in (simulated.simulate, own_data.train, own_data.diagnose, simulated.score):
+    app.command()(command)

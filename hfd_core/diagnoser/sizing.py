@@ -13,8 +13,13 @@ FEWEST_STEPS = 600  # of a network's optimiser
 MAX_LDA_INPUTS = 5000  # it holds their number squared
 
 
-def sized_method(name: str, shape: tuple[int, ...], given: dict[str, Any]) -> tuple[Any, Any]:
-    """A method for windows of this (count, length, channels), and the settings that it got."""
+def sized_method(
+    name: str, shape: tuple[int, ...], given: dict[str, Any], steps: int = FEWEST_STEPS
+) -> tuple[Any, dict[str, Any]]:
+    """A method for windows of this (count, length, channels), and the settings that it got.
+
+    ``given`` settings win. A network gets enough epochs for so many ``steps`` of its optimiser.
+    """
     checks.one_of("method", name, [*METHODS, MONITOR])
     count, length, channels = shape
     settings: dict[str, Any] = {}
@@ -41,7 +46,8 @@ def sized_method(name: str, shape: tuple[int, ...], given: dict[str, Any]) -> tu
     network, prefix = (last.classifier, "classifier__") if name == "kan-search" else (last, "")
     if isinstance(network, NetworkClassifier):
         batch = min(network.batch_size, 32) if count < 2000 else network.batch_size
-        epochs = max(network.epochs, ceil(FEWEST_STEPS / ceil(count / batch)))
+        batch = checks.whole("batch_size", given.get(f"{prefix}batch_size", batch))
+        epochs = max(network.epochs, ceil(steps / ceil(count / batch)))
         epochs = checks.whole("epochs", given.get(f"{prefix}epochs", epochs))
         decay = round(network.decay ** (network.epochs / epochs), 4)  # to the same final rate
         recipe = {"batch_size": batch, "epochs": epochs, "decay": decay}

@@ -1,7 +1,6 @@
 """Scoring a method on held-out groups of the reader's runs, and fitting it to all of them."""
 
 import hashlib
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from scipy import sparse
 from hfd_core import checks
 from hfd_core.diagnoser.model import FAULT, UNKNOWN, Diagnoser
 from hfd_core.diagnoser.novelty import Familiarity
+from hfd_core.diagnoser.report import Report
 from hfd_core.diagnoser.sizing import MONITOR, sized_method
-from hfd_core.evaluation import Estimate, chance, confusion, score
 from hfd_core.evaluation.fitting import fit_with_groups, with_seed
 from hfd_core.methods import DEFAULT_METHOD
 from hfd_core.progress import progress
@@ -23,49 +22,6 @@ from hfd_core.splits import up_to_five_folds
 HEALTHY_NAMES = ("healthy", "normal", "")
 MAX_LABELS = 200
 FEWEST_GROUPS = 3
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
-    """How a method does on held-out groups. Print it.
-
-    Args:
-        predictions: A row for each run: ``recording``, ``label``, ``group``, ``fold``,
-            ``predicted``, ``confidence`` and ``unlike_training``. None if groups are too few.
-        notes: What was used, and why there is no score if there is none.
-    """
-
-    predictions: pd.DataFrame | None
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def accuracy(self) -> Estimate | None:
-        """In per cent of the runs."""
-        return None if self.predictions is None else score(self.predictions)
-
-    def __repr__(self) -> str:
-        lines, rows = list(self.notes), self.predictions
-        if rows is None:
-            return "\n".join(lines)
-        if rows.label.nunique() == 1:
-            return "\n".join(
-                [*lines, f"Healthy runs that pass: {score(rows):%}. No fault was tested."]
-            )
-        counts = confusion(rows).sort_index().sort_index(axis="columns")
-        recalls = [str(score(rows, "recall", label)) for label in counts.index]
-        table = pd.concat([counts, pd.Series(recalls, counts.index, name="recall, %")], axis=1)
-        lines += [
-            "",
-            f"Accuracy {score(rows):%}, against {chance(rows):.1f}% by chance. "
-            "Brackets hold 95% intervals.",
-            f"Balanced accuracy {score(rows, 'balanced_accuracy'):%}, against "
-            f"{chance(rows, 'balanced_accuracy'):.1f}%.",
-            f"Held-out runs that were unlike their training runs: {rows.unlike_training.sum()}.",
-            "",
-            "Confusion matrix, with a row for each true label and a column for each diagnosis:",
-            table.rename_axis(index=None, columns=None).to_string(),
-        ]
-        return "\n".join(lines)
 
 
 def train(
@@ -139,7 +95,10 @@ def evaluate(
         votes = model.vote(values[held_out], pd.factorize(about.recording[held_out])[0])
         found.append(votes.set_index(np.sort(test)).assign(fold=fold, seed=seed))
     votes = pd.concat(found).rename(columns={"diagnosis": "predicted"})
-    notes.append(f"Each run is tested once, in {len(folds)} folds that keep the groups whole.")
+    notes.append(
+        f"Each run is tested once, in {len(folds)} folds that keep the groups whole. "
+        f"{votes.unlike_training.sum()} are unlike the runs that they were tested against."
+    )
     return Report(each[["recording", "label", "group"]].join(votes), notes)
 
 

@@ -79,7 +79,8 @@ class Committee(ClassifierMixin, BaseEstimator):
         features = self.views_.transform(values)
 
         names = self._usable(len(values))
-        self.inner_accuracy_, self.temperatures_ = {}, dict.fromkeys(names, 1.0)
+        self.inner_accuracy_: dict[str, float] = {}
+        self.temperatures_ = dict.fromkeys(names, 1.0)
         self.weights_ = {names[-1]: 1.0}  # if nothing can be held out
         some = rng.permutation(len(values))[:MAX_INNER_CASES]
         self._weigh(names, _rows(features, some), targets[some], groups[some])

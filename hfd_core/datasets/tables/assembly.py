@@ -92,7 +92,7 @@ def load_tables(
         else:
             table = read_table(name, path, request)
         own_runs, own_time = (
-            asked or (usual if set(usual) <= set(table.names) else [])
+            asked or (usual if set(usual) <= set(table.names) and not table.of_runs else [])
             for asked, usual in [(runs, usual_runs), (times, usual_time)]
         )
         parts.append(Recordings(table, own_runs or None, next(iter(own_time), None)))

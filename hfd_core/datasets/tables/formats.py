@@ -74,13 +74,13 @@ def table_of_runs(file: str, runs: xr.DataArray, request: Request) -> Table:
         raise ValueError(f"{file} must have the dimensions {DIMS}, got {runs.dims}")
     runs = runs.transpose(*DIMS)
     count, length, channels = runs.shape
-    about = describe(runs).reindex(range(count)).assign(run=range(count))
+    about = describe(runs).assign(run=range(count))
     about = about[[n for n in about if key(n) in {"run", *request.needed, *request.as_text}]]
     rows = about.iloc[np.arange(count).repeat(length)].reset_index(drop=True)
     samples = pd.DataFrame(runs.values.reshape(-1, channels))
     cells = pd.concat([rows.assign(time=np.tile(runs.time, count)), samples], axis="columns")
     cells.index += 1
-    return Table(file, cells, [*about, "time", *map(str, runs.channel.values)])
+    return Table(file, cells, [*about, "time", *map(str, runs.channel.values)], of_runs=True)
 
 
 def _read_parquet(file: str, path: Path) -> Table:

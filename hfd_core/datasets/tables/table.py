@@ -42,6 +42,7 @@ class Table:
     header: Sequence[str]
     decimal: str = "."
     notes: list[str] = field(default_factory=list)
+    of_runs: bool = False  # made from an array, so that `run` and `time` are beyond doubt
 
     def __post_init__(self) -> None:
         self.names: dict[str, str] = {}
