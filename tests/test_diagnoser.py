@@ -58,6 +58,7 @@ def test_train_and_diagnose_in_a_new_process(tones):
 
     saved = Path("rig.hfd").read_bytes()
     assert "add --force" in hfd("train known.csv --out rig.hfd").output
+    assert "a setting of the method" in hfd("train known.csv --out a.hfd --set method lda").output
     assert "not data" in hfd("train known.csv --out known.csv --force").output
     assert (
         hfd("train known.csv --out rig.hfd --force --method lda --set shrinkage 7").exit_code == 1
@@ -82,6 +83,22 @@ def test_neither_copies_nor_groups_nor_windows_leak():
     assert evaluate(twins, **FAST).accuracy.value < 68
     by_run = evaluate(twins.assign_coords(recording=twins.group), **FAST)
     assert len(by_run.predictions) == 100
+
+
+def test_a_shortened_copy_stays_with_its_original_but_a_quiet_window_joins_nothing(tones):
+    pairs = np.arange(24) // 2
+    runs = tones[:24].assign_coords(recording=("run", pairs), group=("run", pairs))
+    runs["label"] = "run", pairs % 2
+    runs[1::2] = 0
+    short = runs[:1].assign_coords(recording=("run", [99]), group=("run", [99]))
+    groups = evaluate(xr.concat([runs, short], "run"), **FAST).predictions.group
+    assert groups.tolist() == [*range(12), 0]
+
+
+def test_few_healthy_runs_give_no_score_but_a_model():
+    healthy = noise(5, ["healthy"] * 5, np.arange(5))
+    assert "Too few groups" in str(evaluate(healthy, "negative-selection"))
+    assert train(healthy, "negative-selection").labels == ["healthy", "fault"]
 
 
 def test_too_few_groups_give_no_score_but_a_model(tones):

@@ -76,6 +76,10 @@ SAVED = {
     "rows.csv": csv(TABLE.sample(frac=1, random_state=0)),
     "index.csv": csv(index=True),
     "extras.csv": csv(TABLE.assign(sample=range(len(TABLE)), note=["ok"] + [""] * 109)),
+    "old mac title.csv": ("Rig 7\n\n" + csv()).replace("\n", "\r"),
+    "numpy.csv": "# " + csv(),
+    "other names.csv": csv(TABLE.rename(columns={"run": "Run ID", "time": "Zeit [s]"})),
+    "two clocks.csv": csv(TABLE.assign(wall=TABLE.index // 4, timestamp=TABLE.index % 7)),
     "escaped.csv": csv(SAFE),
     "dates.csv": csv(TABLE.assign(time=START)),
     "book.xlsx": workbook(data=(SAFE, 2), empty=(pd.DataFrame(), 0)),
@@ -138,6 +142,8 @@ BAD = {
     "is not text": SAVED["book.xlsx"],
     "has no row of column names": csv(header=False),
     "may mark decimals or thousands": "état;flow\n" + "".join(f"a;1.{i}00\n" for i in range(9)),
+    "row 3: the '.' may mark decimals or thousands": "état\tflow\n" + "a\t912\na\t1.069\n" * 5,
+    "If that row holds units": line(1, lambda text: text + "\n0,NA,1,s,bar,L/min"),
     "has 3 samples, but at least 8": csv(TABLE[:-7]),
 }
 
@@ -159,9 +165,26 @@ def test_a_rate_that_changes_midway_and_a_gap_in_a_lone_column_are_found():
         load_tables(write("a.csv", "x\n" + "1\n2\n" * 3 + "\n" + "1\n2\n" * 3))
 
 
+def test_labels_that_are_all_numbers_stay_as_written():
+    labels = ["1.1", "1.10", "007", "7", "1e3"]
+    runs = load_tables(write("a.csv", csv(TABLE[:50].assign(label=np.repeat(labels, 10)))))
+    assert runs.label.values.tolist() == labels
+
+
+def test_a_temperature_is_not_the_time_and_a_poor_clock_can_be_ignored():
+    table = pd.DataFrame({"T [degC]": np.cos(range(20)), "T": np.sin(range(20)), "time": range(20)})
+    assert load_tables(write("a.csv", csv(table))).channel.values.tolist() == ["T", "T [degC]"]
+    write("a.csv", csv(table.assign(time=table.time // 5)))
+    with pytest.raises(ValueError, match="--time none"):
+        load_tables("a.csv")
+    runs = load_tables("a.csv", time="none")
+    np.testing.assert_allclose(runs[0, :, 0], table["T"], rtol=1e-6)
+    assert load_tables("a.csv", like=runs.attrs).shape == (1, 20, 2)
+
+
 def test_options_override_what_is_found():
     text = "flow note\nflow note\n" + "".join(f"1,{i * i:03} a\n" for i in range(9))
-    runs = load_tables(write("a.txt", text), sep=" ", decimal=",", skip_rows=1)
+    runs = load_tables(write("a.txt", text), sep=" ", decimal=",", skip_rows=1, channels="flow")
     np.testing.assert_allclose(runs.values.ravel(), 1 + np.arange(9) ** 2 / 1000)
     assert "separator ' ', decimal mark ',', header in row 2" in runs.notes
     write("two.xlsx", workbook(first=(TABLE[:10], 0), second=(TABLE[:30], 0)))
@@ -182,6 +205,7 @@ def test_folders_labels_groups_and_windows():
     assert runs.group.values.tolist() == np.repeat(list(signals), [3, 1, 2]).tolist()
     for window, start in zip(runs.values[:3, :, 0], [0, 10, 15], strict=True):
         np.testing.assert_array_equal(window, signals["rig/ok/1.csv"][start : start + 10])
+    assert "Not read, unless named: rig/notes.txt." in runs.notes
     assert "cut into 6 windows of 10, the shortest run" in runs.notes
     assert set(load_tables("rig", group="day").group.values) == {"Monday"}
     assert len(set(load_tables("rig", group=["day", "folder"]).group.values)) == 2
@@ -243,6 +267,8 @@ def test_limits_and_other_files(monkeypatch):
             load_tables(write(name, csv()))
     with pytest.raises(ValueError, match="differ only in case"):
         load_tables(write("a.csv", csv().replace("None", "No")), label="etat")
+    with pytest.raises(ValueError, match="column 'x': a cell must hold one value"):
+        load_tables(write("a.parquet", pd.DataFrame({"x": [[1.0, 2.0]] * 9}).to_parquet()))
     with pytest.raises(FileNotFoundError, match=r"b\.csv"):
         load_tables("b.csv")
     monkeypatch.setattr(formats, "MAX_BYTES", 100)

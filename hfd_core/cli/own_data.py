@@ -16,7 +16,9 @@ Run = Annotated[
     list[str] | None,
     Option(metavar="COL", help="Tells a file's runs apart; repeatable. Default: run, if any."),
 ]
-Time = Annotated[str | None, Option(metavar="COL", help="Orders the rows. Default: time, if any.")]
+Time = Annotated[
+    str | None, Option(metavar="COL", help="Orders the rows, or none. Default: time, if any.")
+]
 Sep = Annotated[str | None, Option(help="The separator: one character, or tab.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,")]
 SkipRows = Annotated[int | None, Option(help="Rows above the header.")]
@@ -75,6 +77,8 @@ def train(
             sheet=sheet,
         )  # fmt: skip
         options: dict[str, Any] = {name: _typed(value) for name, value in setting or ()}
+        if taken := options.keys() & {"runs", "method", "healthy", "seed"}:
+            raise ValueError(f"--set takes a setting of the method, got {min(taken)!r}")
         options |= {"healthy": healthy, "seed": seed}
         typer.echo(diagnoser.evaluate(runs, method or DEFAULT_METHOD, **options))
         diagnoser.train(runs, method or DEFAULT_METHOD, **options).save(out, replace=force)

@@ -2,12 +2,14 @@
 
 import json
 import zipfile
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hfd_core.files import atomic
+from hfd_core.models import NetworkClassifier
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 * 10**9  # unpacked
@@ -57,12 +59,12 @@ def read_model(path: Path) -> tuple[dict[str, Any], Any]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
+            _check_size(archive)
             description = json.loads(archive.read("model.json"))
             if description.pop("format_version") > FORMAT_VERSION:
                 raise ValueError("a later release of hfd_core wrote it; upgrade to open it")
             packed = archive.read("fitted.skops")
+        _check_size(zipfile.ZipFile(BytesIO(packed)))
         _check_types(packed, "it is not safe to open")
         fitted = io.loads(packed, trusted=TRUSTED)
         _check_trees(fitted, set())
@@ -71,6 +73,11 @@ def read_model(path: Path) -> tuple[dict[str, Any], Any]:
     except Exception as error:  # a damaged file fails in any of a dozen ways
         raise ValueError(f"{path} cannot be opened as a model: {error}") from None
     return description, fitted
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
 
 
 def _check_types(packed: bytes, consequence: str) -> None:
@@ -96,5 +103,7 @@ def _check_trees(value: Any, seen: set[int]) -> None:
         ):
             raise ValueError("one of its trees is damaged")
     inside = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    if isinstance(value, NetworkClassifier):  # its Keras model is built here, not read
+        inside = inside | {"network_": None}
     for item in value if isinstance(value, list | tuple) else inside.values():
         _check_trees(item, seen)

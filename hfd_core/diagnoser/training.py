@@ -1,14 +1,13 @@
 """Scoring a method on held-out groups of the reader's runs, and fitting it to all of them."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import sparse
 
 from hfd_core import checks
+from hfd_core.diagnoser.copies import with_copies_joined
 from hfd_core.diagnoser.model import FAULT, UNKNOWN, Diagnoser
 from hfd_core.diagnoser.novelty import Familiarity
 from hfd_core.diagnoser.report import Report
@@ -21,7 +20,7 @@ from hfd_core.splits import up_to_five_folds
 
 HEALTHY_NAMES = ("healthy", "normal", "")
 MAX_LABELS = 200
-FEWEST_GROUPS = 3
+FEWEST_GROUPS, FEWEST_HEALTHY_WINDOWS = 3, 5
 
 
 def train(
@@ -70,7 +69,7 @@ def evaluate(
         + "".join(f", {name}={value}" for name, value in used.items())
         + ".",
     ]
-    if copies := int(each["copy"].sum()):
+    if copies := about.recording[about["copy"]].nunique():
         notes.append(f"{copies:,} runs are copies of others, and stay on their side of each split.")
     fewest = (
         each.groupby("label")
@@ -89,6 +88,16 @@ def evaluate(
         each.index, {n: ("run", each[n].to_numpy()) for n in ("label", "group")}, "run"
     )
     folds, found = up_to_five_folds(index, checks.whole("seed", seed, 0)), []
+    learned = (about.label[about.recording.isin(each.recording[part])] for part, _ in folds)
+    if (
+        method == MONITOR
+        and min((part != FAULT).sum() for part in learned) < FEWEST_HEALTHY_WINDOWS
+    ):
+        notes.append(
+            f"Too few groups for a score: each fold must leave {FEWEST_HEALTHY_WINDOWS} healthy "
+            "windows to learn from. Record more healthy runs."
+        )
+        return Report(None, notes)
     for fold, (_, test) in enumerate(progress(folds, len(folds), "evaluating")):
         held_out = about.recording.isin(each.recording[test]).to_numpy()
         model = _fit(runs, values[~held_out], about[~held_out], method, seed, settings)
@@ -129,14 +138,7 @@ def _prepared(runs: xr.DataArray, method: str, healthy: Any) -> tuple[np.ndarray
     elif UNKNOWN in labels:
         raise ValueError(f"the label {UNKNOWN!r} is kept for runs unlike any other; rename it")
 
-    digests = pd.Series([hashlib.sha256(window + 0).digest() for window in values])  # -0 + 0 is 0
-    content = pd.factorize(digests.groupby(about.recording).transform(b"".join).map(bytes.hex))[0]
-    group, names = pd.factorize(about.group)
-    links = sparse.coo_array((np.ones(len(group)), (group, content)))
-    joined = sparse.csgraph.connected_components(links @ links.T, directed=False)[1]
-    first = np.unique(joined, return_index=True)[1]
-    original = about.recording.groupby(content).transform("first")
-    return values, about.assign(group=names[first[joined[group]]], copy=about.recording != original)
+    return values, with_copies_joined(values, about)
 
 
 def _fit(
@@ -149,7 +151,7 @@ def _fit(
 ) -> Diagnoser:
     if method == MONITOR:
         values, about = values[(about.label != FAULT).to_numpy()], about[about.label != FAULT]
-        checks.whole("the number of healthy windows", len(values), 5)
+        checks.whole("the number of healthy windows", len(values), FEWEST_HEALTHY_WINDOWS)
     pipeline, used = sized_method(method, values.shape, settings)
     pipeline = with_seed(pipeline, checks.whole("seed", seed, 0))
     # The widest unit that every label has two of.

@@ -9,7 +9,7 @@ import xarray as xr
 
 from hfd_core import checks
 from hfd_core.datasets.tables.formats import Files, find_files, read_table, table_of_runs
-from hfd_core.datasets.tables.recordings import Recordings
+from hfd_core.datasets.tables.recordings import NO_TIME, RUN_NAMES, Recordings
 from hfd_core.datasets.tables.table import Request, key
 from hfd_core.progress import progress
 from hfd_core.runs import check_size, make_runs
@@ -45,13 +45,14 @@ def load_tables(
         files: Files, or folders to search.
         label: The column of labels; by default one named ``label``. Without any, labels are empty.
         label_from: Or else ``"file"`` or ``"folder"``, whose name is then the label.
-        run: The column, or columns, that tell a file's runs apart; by default one named ``run``.
-            Without any, each file is a run.
+        run: The column, or columns, that tell a file's runs apart; by default one named ``run``,
+            ``run_id`` or ``trial``. Without any, each file is a run.
         group: Runs that agree in these columns, in whichever file, form a group. ``"file"`` and
             ``"folder"`` count as columns. By default one named ``group``, or else each run alone.
         time: The column that orders the samples; by default one with a name such as ``time``.
+            With ``"none"``, rows are taken in order.
         channels: By default, all other columns of numbers in alphabetical order, less those that
-            only count up or are constant within every run.
+            never fall or are constant within every run.
         window: Samples in a window; by default, the shortest run's. Windows lie end to end, and
             the last steps back to end with its run, so that no sample is lost.
         sep: The separator, if it is not to be found from the file.
@@ -77,14 +78,16 @@ def load_tables(
         raise ValueError(
             f"{min(clash)!r} cannot be both a channel and the label, run, group or time"
         )
-    needed = [*labels, *runs, *times, *chosen, *(g for g in groups if g not in ("file", "folder"))]
+    needed = [*labels, *runs, *chosen, *{*times} - {NO_TIME}, *{*groups} - {"file", "folder"}]
     usual_runs, usual_time = (_keys(str((like or {}).get(n, "")).split()) for n in ("run", "time"))
-    as_text = [*(labels or ["label"]), *(runs or [*usual_runs, "run"]), *(groups or ["group"])]
+    as_text = [*(labels or ["label"]), *(runs or [*usual_runs, *RUN_NAMES]), *(groups or ["group"])]
     request = Request(
         needed, [c for c in as_text if c not in chosen], sep, decimal, skip_rows, sheet
     )
 
-    paths = {"the runs": Path()} if isinstance(files, xr.DataArray) else find_files(files)
+    paths, others = (
+        ({"the runs": Path()}, []) if isinstance(files, xr.DataArray) else find_files(files)
+    )
     parts = []
     for name, path in progress(paths.items(), len(paths), "reading"):
         if isinstance(files, xr.DataArray):
@@ -92,7 +95,7 @@ def load_tables(
         else:
             table = read_table(name, path, request)
         own_runs, own_time = (
-            asked or (usual if set(usual) <= set(table.names) and not table.of_runs else [])
+            asked or (usual if set(usual) <= {*table.names, NO_TIME} and not table.of_runs else [])
             for asked, usual in [(runs, usual_runs), (times, usual_time)]
         )
         parts.append(Recordings(table, own_runs or None, next(iter(own_time), None)))
@@ -105,6 +108,8 @@ def load_tables(
     labels = labels or ([] if label_from else everywhere("label"))
     groups = groups or [column for column in everywhere("group") if column not in labels]
     notes = _notes(parts, labels, label_from, groups)
+    if others:
+        notes.append(f"Not read, unless named: {others[0]}{_and_more(others)}.")
     if not chosen:
         chosen = _channels(parts, {*labels, *groups, "label"}, notes)
     elif clash := set(chosen) & {c for part in parts for c in [*part.run, part.time]}:
@@ -129,14 +134,19 @@ def load_tables(
         group=group_of,
         recording=recording,
     )
+    clock = times[0] if times else parts[0].time or ""
     return found.assign_attrs(
-        notes="\n".join(notes), run=" ".join(parts[0].run), time=parts[0].time or "", step=step
+        notes="\n".join(notes), run=" ".join(parts[0].run), time=clock, step=step
     )
 
 
 def _keys(columns: Columns) -> list[str]:
     listed = [columns] if isinstance(columns, str) else list(columns or ())
     return checks.names("columns", map(key, listed)) if listed else []
+
+
+def _and_more(files: list[str]) -> str:
+    return f" and {len(files) - 1} more" * (len(files) > 1)
 
 
 def _notes(
@@ -147,13 +157,12 @@ def _notes(
     for part in parts:
         roles = [
             f"runs by {' and '.join(map(repr, part.run))}" if part.run else "one run in each file",
-            f"time in {part.time!r}" if part.time else "no time column, so rows are taken in order",
+            f"time in {part.time!r}"
+            if part.time
+            else "no time, so rows are taken in order and the rate is not checked",
         ]
         forms.setdefault("; ".join([*part.table.notes, *roles]), []).append(part.table.file)
-    notes = [
-        f"{files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}: {form}."
-        for form, files in forms.items()
-    ]
+    notes = [f"{files[0]}{_and_more(files)}: {form}." for form, files in forms.items()]
     if labels or label_from:
         source = f"the column {labels[0]!r}" if labels else f"each {label_from}'s name"
         notes.append(f"Labels from {source}; groups by {' and '.join(map(repr, groups)) or 'run'}.")
@@ -172,8 +181,8 @@ def _channels(parts: list[Recordings], roles: set[str], notes: list[str]) -> lis
                 reasons.setdefault(column, "not numbers")
             elif part.is_constant(values):
                 reasons.setdefault(column, "constant within every run")
-            elif part.is_counter(values) or column == "column_1":
-                reasons.setdefault(column, "a counter")
+            elif part.is_counter(values) or column in {"column_1", *part.clocks} - {"t"}:
+                reasons.setdefault(column, "a counter or a clock")
             else:
                 reasons[column] = ""
     for reason in sorted(set(reasons.values()) - {""}):

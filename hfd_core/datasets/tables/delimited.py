@@ -8,6 +8,7 @@ from contextlib import suppress
 from io import BytesIO, StringIO
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
@@ -27,9 +28,8 @@ def read_delimited(file: str, data: bytes, request: Request) -> Table:
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding
     if not data.strip() or "\0" in text:
         raise ValueError(f"{file} is {'not text' if data.strip() else 'empty'}; save it as CSV")
-    lines = list(
-        islice(StringIO(text[:HEAD_CHARACTERS], None), (request.skip_rows or 0) + HEAD_ROWS)
-    )
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = list(islice(StringIO(text[:HEAD_CHARACTERS]), (request.skip_rows or 0) + HEAD_ROWS))
     sep = request.sep or _separator(lines)
     try:
         rows = list(csv.reader(lines, delimiter=sep, skipinitialspace=True))
@@ -55,7 +55,7 @@ def read_delimited(file: str, data: bytes, request: Request) -> Table:
                 header=0,
                 names=range(len(header)),
                 index_col=False,
-                dtype=dict.fromkeys(as_text, "category"),
+                dtype=dict.fromkeys(as_text, str),  # "category" would read 1.10 as 1.1
                 keep_default_na=False,  # NA is a good label
                 na_values=[""],
                 skip_blank_lines=False,  # which keeps the rows' numbers
@@ -65,7 +65,10 @@ def read_delimited(file: str, data: bytes, request: Request) -> Table:
         raise ValueError(f"{file}{_malformed(data, sep, top, len(header), error)}") from None
     cells.index += top + 2
     form = f"{encoding}, separator {sep!r}, decimal mark {decimal!r}, header in row {top + 1}"
-    return Table(file, cells, header, decimal, [form])
+    table = Table(file, cells, header, decimal, [form])
+    for column in () if request.decimal else table.cells.select_dtypes(float):
+        _check_thousands(table, column)
+    return table
 
 
 def _separator(lines: list[str]) -> str:
@@ -122,8 +125,22 @@ def _decimal_mark(file: str, rows: Rows, as_text: list[int], sep: str) -> str:
     return mark
 
 
+def _check_thousands(table: Table, column: str) -> None:
+    """Whole numbers in the hundreds, among others such as 1.069, suggest a mark for thousands."""
+    size = np.abs(table.numbers(column))
+    marked = size > np.floor(size)
+    if marked.any() and size[marked].min() > 1 and size[marked].max() < 10:
+        hundreds = (size[~marked] >= 500).any() and not (size >= 1000).any()
+        if hundreds and (size.round(3) == size)[marked].all():
+            problem = (
+                f"the {table.decimal!r} may mark decimals or thousands. Give --decimal "
+                f"'{table.decimal}', or save the file without marks for thousands"
+            )
+            table.refuse(column, int(marked.argmax()), problem)
+
+
 def _malformed(data: bytes, sep: str, top: int, width: int, error: Exception) -> str:
-    rows = csv.reader(StringIO(data.decode(), None), delimiter=sep, skipinitialspace=True)
+    rows = csv.reader(StringIO(data.decode()), delimiter=sep, skipinitialspace=True)
     with suppress(csv.Error):
         for number, row in enumerate(rows, 1):
             if number > top and len(row) > width:

@@ -30,19 +30,25 @@ def naturally(text: str) -> tuple[list[Any], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], text
 
 
-def find_files(files: Files) -> dict[str, Path]:
-    """Each file under its name, or its path if two share a name. A folder gives all its tables."""
+def find_files(files: Files) -> tuple[dict[str, Path], list[str]]:
+    """Each file under its name, or its path if two share a name.
+
+    A folder gives all its tables. Its other files are listed second.
+    """
     found: dict[Path, Path] = {}
+    seen: list[Path] = []
     for given in map(Path, [files] if isinstance(files, str | PathLike) else files):
         given = given.expanduser()
         inside = [given]
         if given.is_dir():
-            inside = [
+            visible = [
                 path
                 for path in given.rglob("*")
-                if path.suffix.lower() in IN_FOLDERS
+                if path.is_file()
                 and not any(part.startswith((".", "~$")) for part in path.relative_to(given).parts)
             ]
+            seen += visible
+            inside = [path for path in visible if path.suffix.lower() in IN_FOLDERS]
             if not inside:
                 raise ValueError(f"the folder {given} holds no {', '.join(IN_FOLDERS)} file")
         elif not given.is_file():
@@ -53,7 +59,8 @@ def find_files(files: Files) -> dict[str, Path]:
         raise ValueError(f"the files must hold at most {MAX_BYTES:,} bytes in all, got {size:,}")
     shared = max(Counter(path.name for path in found).values()) > 1
     named = {path.as_posix() if shared else path.name: path for path in found.values()}
-    return {name: named[name] for name in sorted(named, key=naturally)}
+    others = sorted(path.as_posix() for path in seen if path.absolute() not in found)
+    return {name: named[name] for name in sorted(named, key=naturally)}, others
 
 
 def read_table(file: str, path: Path, request: Request) -> Table:
@@ -84,12 +91,14 @@ def table_of_runs(file: str, runs: xr.DataArray, request: Request) -> Table:
 
 
 def _read_parquet(file: str, path: Path) -> Table:
-    from pyarrow import ArrowException, parquet
+    from pyarrow import ArrowException, parquet, types
 
     try:
         with parquet.ParquetFile(path) as source:
             size = source.metadata.num_rows * source.metadata.num_columns
             checks.number(f"the number of cells in {file}", size, 0, MAX_VALUES)
+            if nested := [f.name for f in source.schema_arrow if types.is_nested(f.type)]:
+                raise ValueError(f"{file}, column {nested[0]!r}: a cell must hold one value")
             cells = source.read().to_pandas()
     except ArrowException as error:
         raise ValueError(f"{file} cannot be read as Parquet: {error}") from None

@@ -9,7 +9,14 @@ import pandas as pd
 from hfd_core.datasets.tables.formats import naturally
 from hfd_core.datasets.tables.table import Table
 
-TIME_NAMES = re.compile(r"(t|time|time_?stamp|date_?time|seconds)(_?[(\[/].*|_(m?s|sec|seconds))?")
+RUN_NAMES = ("run", "run_id", "trial", "trial_id")
+NO_TIME = "none"
+_UNIT = r"(_?[(\[/]?_?([mμu]?s|sec|seconds|min)_?[)\]]?)?"
+TIME_NAMES = (  # the surest first: T may be a temperature
+    re.compile(rf"(time|zeit|tiempo|seconds){_UNIT}|time_?[(\[/].*"),
+    re.compile(rf"(time_?stamp|date_?time){_UNIT}"),
+    re.compile(rf"t{_UNIT}"),
+)
 
 
 class Recordings:
@@ -17,8 +24,9 @@ class Recordings:
 
     def __init__(self, table: Table, run: Sequence[str] | None, time: str | None) -> None:
         self.table = table
-        self.run = [name for name in ["run"] if name in table.names] if run is None else run
-        self.time = time or next(filter(TIME_NAMES.fullmatch, table.names), None)
+        self.run = [name for name in RUN_NAMES if name in table.names][:1] if run is None else run
+        self.clocks = [name for form in TIME_NAMES for name in table.names if form.fullmatch(name)]
+        self.time = None if time == NO_TIME else time or next(iter(self.clocks), None)
 
         codes, columns = np.zeros(len(table.cells), int), list(map(table.text, self.run))
         for column in columns:
@@ -53,7 +61,7 @@ class Recordings:
                     f"row {self.table.cells.index[self.order[start + place - 1]]} has the same "
                     "time. If they are of different runs, name the runs' column with --run"
                 )
-            elif (uneven := (gaps > 1.6 * usual) | (gaps < 0.55 * usual)).any():
+            elif (uneven := (gaps > 1.6 * usual) | (gaps < 0.45 * usual)).any():
                 place = uneven.argmax() + 1
                 problem = (
                     f"time steps by {gaps[place - 1]:g}, but elsewhere in the run by {usual:g}; "
@@ -63,7 +71,8 @@ class Recordings:
                 place, problem = drift.argmax(), "the sampling rate changes within the run"
             else:
                 continue
-            self.table.refuse(column, self.order[start + place], problem)
+            advice = "If this column is not a good clock, give --time COLUMN or --time none"
+            self.table.refuse(column, self.order[start + place], f"{problem}. {advice}")
         return steps
 
     def is_constant(self, values: np.ndarray) -> bool:
@@ -74,9 +83,9 @@ class Recordings:
         ).any()
 
     def is_counter(self, values: np.ndarray) -> bool:
-        """Whether the numbers rise by one and the same step, as a clock's or a row's number do."""
+        """Whether the numbers never fall within a run, as with a clock or a row's number."""
         rises = np.delete(np.diff(values[self.order]), self.starts[1:] - 1)
-        return len(rises) > 1 and rises.min() > 0.5 * rises.max() > 0
+        return len(rises) > 1 and rises.min() >= 0
 
     def one_each(self, column: str) -> np.ndarray:
         """The text that a column has for each run."""

@@ -18,7 +18,7 @@ def key(name: Any) -> str:
     """A column's name without its case, accents and spacing."""
     letters = unicodedata.normalize("NFKD", as_written(str(name))).casefold()
     plain = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
-    return re.sub(r"[\s_]+", "_", plain).strip("_")
+    return re.sub(r"[\s_]+", "_", plain.removeprefix("# ")).strip("_")  # NumPy adds the "# "
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,7 @@ class Table:
                 cells = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
         if cells.isna().any():
             wanted = "a number, or a time such as 14:05:09.5 or 2027-01-31 14:05:09.5"
+            wanted += " (--time none takes the rows in order)"
             self._refuse_cell(column, int(cells.isna().argmax()), wanted)
         return ((cells - cells.min()) / pd.Timedelta(seconds=1)).to_numpy()
 
@@ -121,4 +122,6 @@ class Table:
         hint = ""
         if re.fullmatch(r"[-+\d\s]*[.,][\d\s.,]*", str(value)):
             hint = f". The decimal mark is {self.decimal!r}, and thousands must have no mark"
+        elif place == 0:
+            hint = ". If that row holds units, delete it"
         self.refuse(column, place, f"{str(value)!r} is not {wanted}{hint}")
