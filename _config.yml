@@ -7,7 +7,7 @@ execute:
   execute_notebooks: "off"  # `hfd book` executes the chapters with papermill beforehand
 
 repository:
-  url: ""
+  url: ""  # https://github.com/OWNER/NAME turns on the Colab and Binder buttons
 
 launch_buttons:
   colab_url: ""
@@ -37,6 +37,7 @@ sphinx:
     autodoc_typehints: none
     html_context:
       default_mode: auto
+    html_show_search_summary: false  # a browser refuses to fetch it from a file
     html_static_path: [book/_static]
     html_css_files: [book.css]
     myst_heading_anchors: 3

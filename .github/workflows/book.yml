@@ -23,10 +23,35 @@ jobs:
       - run: bash .ci/run
       - name: The build left the sources alone
         run: test -z "$(git status --porcelain)"
-      - run: make read
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
+      - uses: actions/upload-artifact@v4
+        with:
+          name: notebooks
+          path: _build/sources
+
+  # Colab and Binder open this branch, whose notebooks have an install step.
+  notebooks:
+    if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
+    needs: test
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: notebooks
+      - if: hashFiles('requirements.txt') != ''
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          git init --quiet --initial-branch notebooks
+          git add .
+          git -c user.name='github-actions[bot]' \
+              -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+              commit --quiet --message "Notebooks of $GITHUB_SHA"
+          git push --force "https://x-access-token:$TOKEN@github.com/$GITHUB_REPOSITORY" notebooks
 
   one-chapter:
     strategy:

@@ -27,7 +27,9 @@ class ChapterError(RuntimeError):
     """A cell of a chapter failed."""
 
 
-def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) -> NotebookNode:
+def execute(
+    source: Path, profile: str, given: Mapping[str, Any] | None = None, show_progress: bool = True
+) -> NotebookNode:
     """Run a chapter in a new kernel. Returns it with its outputs, less logs and progress bars."""
     notebook = read_source(source)
     try:
@@ -48,8 +50,8 @@ def execute(source: Path, profile: str, given: Mapping[str, Any] | None = None) 
             None,
             chosen,
             cwd=source.parent,
-            progress_bar={"desc": source.stem},
-            stderr_file=sys.stderr,
+            progress_bar=show_progress and {"desc": source.stem},
+            stderr_file=sys.stderr if show_progress else None,
             config=Config(KernelManager={"transport_encryption": "auto"}),
         )
     except papermill.PapermillExecutionError as error:

@@ -115,9 +115,9 @@ class Claims:
             {
                 "claim": f"{record['statement']}, {record['unit']} ({record['source']})",
                 "paper": "" if record["paper"] is None else f"{record['paper']:g}",
-                "ours": record.get("reason") or _text(record),
+                "ours": record.get("reason") or as_words(record),
                 "verdict": record["verdict"],
-                **{name: _text(other) for name, other in record["beside"].items()},
+                **{name: as_words(other) for name, other in record["beside"].items()},
             }
             for record in self.records(kind)
         ]
@@ -129,7 +129,8 @@ def _numbers(estimate: Estimate) -> dict[str, float | None]:
     return dict(zip(("ours", "low", "high"), values, strict=True))
 
 
-def _text(numbers: Mapping[str, Any]) -> str:
+def as_words(numbers: Mapping[str, Any]) -> str:
+    """A record's ``ours``, ``low`` and ``high`` as one phrase that does not break."""
     values = [
         float(numbers[key] if numbers[key] is not None else "nan")
         for key in ("ours", "low", "high")

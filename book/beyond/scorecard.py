@@ -1,0 +1,114 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The scorecard
+#
+# Here is every claim of the five papers, beside what we measured. Code gave each verdict, by
+# [rules](../foundations/fair_evaluation.ipynb#the-rules-of-this-book) that are the same for all. This
+# page reads the stored results of the full profile, whichever profile built it. You can
+# [download the table as CSV](../_generated/claims.csv), or [cite a claim](../manual/cite.md).
+
+# %% tags=["parameters", "remove-cell"]
+profile = "quick"  # both profiles are the same here
+seed = 0
+
+# %% tags=["hide-input"]
+import pandas as pd
+from IPython.display import HTML
+
+from hfd_core.book import Chapter, say
+from hfd_core.book.scorecard import TILES, all_claims, listing, overview
+
+chapter = Chapter("scorecard", profile)
+claims = all_claims(strict=False)  # a paper that you add appears once you have published it
+HTML(overview(claims))
+
+# %% [markdown]
+# *One tile for each claim. Point at a tile for its numbers, and click it for its row below. Each
+# title leads to its chapter.*
+#
+# ## How to read it
+#
+# An **ordering** says that one thing beats another. It `holds` or is `reversed` if the 95% interval
+# of the difference lies wholly on one side of zero. A **value** within two points of the paper's, or
+# 10% in other units, is `consistent`; otherwise ours is `higher` or `lower`. Either kind is
+# `inconclusive` if our interval is too wide to tell. Times, sizes and the like get no verdict.
+
+# %% tags=["hide-input"]
+counts = pd.crosstab(claims.title, claims.verdict).reindex(claims.title.unique())
+counts = counts[[verdict for verdict in TILES if verdict in counts]]
+counts.loc["all"] = counts.sum()
+orderings, values = (claims[claims.kind == kind].verdict for kind in ["ordering", "value"])
+say(f"""Of {len(orderings)} orderings, {(orderings == "holds").sum()} hold and {(orderings == "reversed").sum()} are reversed.
+    Of {len(values)} values, {values.isin(["consistent", "reproduced"]).sum()} come out near the paper's,
+    {(values == "higher").sum()} higher and {(values == "lower").sum()} lower.""")
+counts.rename_axis(index=None, columns=None)
+
+# %% [markdown]
+# Three cautions keep these counts in proportion.
+#
+# - **We did not have the papers' data.** A value that is `lower` on our simulator does not show that
+#   the paper is wrong about its own. Orderings carry over better, so they come first.
+# - **Claims are not equal.** A paper with a long table of learning rates gets a tile for each.
+#   The counts do not rank the papers.
+# - **Claims are not independent.** One weak network can fail a whole row. And among so many 95%
+#   intervals, a few will miss by chance.
+#
+# Under each claim stand its place in the paper, then our data and split. For an ordering, "ours" is
+# the difference that the paper says is positive.
+#
+# ## A multichannel CNN
+#
+# From [its chapter](../papers/multichannel_cnn.ipynb).
+
+# %% tags=["remove-input"]
+HTML(listing(claims[claims.chapter == "multichannel_cnn"]))
+
+# %% [markdown]
+# ## EMD and a GRU
+#
+# From [its chapter](../papers/emd_gru.ipynb).
+
+# %% tags=["remove-input"]
+HTML(listing(claims[claims.chapter == "emd_gru"]))
+
+# %% [markdown]
+# ## Co-attention for an actuator
+#
+# From [its chapter](../papers/ema_coattention.ipynb).
+
+# %% tags=["remove-input"]
+HTML(listing(claims[claims.chapter == "ema_coattention"]))
+
+# %% [markdown]
+# ## Negative selection
+#
+# From [its chapter](../papers/negative_selection.ipynb).
+
+# %% tags=["remove-input"]
+HTML(listing(claims[claims.chapter == "negative_selection"]))
+
+# %% [markdown]
+# ## Searching for a KAN
+#
+# From [its chapter](../papers/kan_search.ipynb).
+
+# %% tags=["remove-input"]
+HTML(listing(claims[claims.chapter == "kan_search"]))
+
+# %% tags=["remove-cell"]
+chapter.finish()
