@@ -85,7 +85,7 @@ chapter.findings_here()
 # | fault | what happens | at severity 1 |
 # |---|---|---|
 # | gain loss | The surface moves less. | 30% less |
-# | backlash | After each reversal, the control moves through some play before the surface follows. | a play of 4% of the travel to one side |
+# | backlash | After each reversal, the control moves through some play before the surface follows. | a play as wide as 4% of the travel from neutral to one stop |
 # | jam | The surface stays where it was for level flight. | always |
 
 # %%

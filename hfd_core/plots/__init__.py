@@ -2,6 +2,7 @@
 
 from hfd_core.plots.balls import balls_2d, balls_3d
 from hfd_core.plots.drive import currents, draw_currents, inverter
+from hfd_core.plots.explorer import explorer
 from hfd_core.plots.maps import correlations, embeddings
 from hfd_core.plots.modes import modes
 from hfd_core.plots.network import flow, network
@@ -25,6 +26,7 @@ __all__ = [
     "currents",
     "draw_currents",
     "embeddings",
+    "explorer",
     "flow",
     "heat_table",
     "inverter",

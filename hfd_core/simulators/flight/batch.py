@@ -39,6 +39,7 @@ def simulate(
     severity: float | tuple[float, float] = (0.0, 1.0),
     spread: float = 1.0,
     duration: float = 120.0,
+    twins: bool = False,
 ) -> xr.DataArray:
     """Fly labelled sorties, and record three controls, three surfaces and the yaw damper at 2 Hz.
 
@@ -50,9 +51,10 @@ def simulate(
         runs_per_state: Sorties of each.
         seed: Of all random draws.
         severity: From 0 to 1, or a range to draw from. At 1, a control run has lost 30% of its
-            gain, or has a play of 4% of its travel to one side.
+            gain, or has a play as wide as 4% of its travel from neutral to one stop.
         spread: Scales the scatter of the healthy gains, which is 1.5% rms; 0 to 5.
         duration: In seconds, at most 600.
+        twins: Give the same aircraft, weather and pilot to one sortie of each state, as one group.
     """
     states, count = checks.names("states", states), checks.whole("runs_per_state", runs_per_state)
     for state in states:
@@ -63,7 +65,7 @@ def simulate(
     check_size(count * len(states), samples, len(UNITS))
 
     labels = states * count
-    groups = [f"{state}-{seed}-{k}" for k in range(count) for state in states]
+    groups = [f"{'twin' if twins else state}-{seed}-{k}" for k in range(count) for state in states]
     # Processes, since the pilot is Python and holds the interpreter's lock.
     parallel = Parallel(-1 if samples * len(labels) > WORTH_PROCESSES else 1, return_as="generator")
     jobs = (
