@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from hfd_core.book.exercises import is_exercise
 from hfd_core.book.parameters import declared
-from hfd_core.book.sources import cells, chapters, code_hash, read_notebook
+from hfd_core.book.sources import cells, chapters, code_hash, read_notebook, results_file
 from hfd_core.evaluation import Estimate
 from hfd_core.evaluation.claims import judge_ordering, judge_value
 
@@ -18,7 +19,7 @@ PAPERS = [name for name, source in CHAPTERS.items() if source.parent.name == "pa
 
 
 def results(name):
-    return json.loads((ROOT / "data" / "results" / f"{name}.json").read_bytes())
+    return json.loads(results_file(ROOT, CHAPTERS[name]).read_bytes())
 
 
 def test_every_chapter_is_in_the_contents():
@@ -47,7 +48,7 @@ def test_stored_outputs_are_the_full_profile_of_this_code(name):
     fresh = code_hash(read_notebook(CHAPTERS[name]))
     advice = f"run `make publish CHAPTER={name}`"
     assert results(name)["code_sha256"] == fresh, advice
-    assert results(name)["profile"] == "full"
+    assert results(name)["profile"] == ("quick" if is_exercise(stored) else "full")
     footer = read_notebook(stored).cells[-1].outputs[-1]
     assert footer.metadata["hfd_results"].items() <= results(name).items(), advice
     assert stored.stat().st_size < 3e6

@@ -185,6 +185,17 @@ def test_publish_then_read_offline(course):
     assert 'src="http' not in page
     assert Path("_build/html/_static/mathjax/tex-chtml.js").is_file()
 
+    assert "colab.research" not in page and "mybinder" not in page
+
+    config = Path("_config.yml").read_text(encoding="utf-8")
+    config = config.replace('  url: ""', '  url: "https://github.com/owner/course"')
+    Path("_config.yml").write_text(config, encoding="utf-8")
+    assert hfd("book", "--no-execute").exit_code == 0
+    page = Path("_build/html/book/toy.html").read_text(encoding="utf-8")
+    assert "colab.research.google.com/github/owner/course/blob/notebooks/book/toy.ipynb" in page
+    assert "mybinder.org/v2/gh/owner/course/notebooks" in page
+    assert hfd("run", "_build/html/_sources/book/toy.ipynb").exit_code == 0
+
     Path("book/intro.md").write_bytes(b"# Front\n[broken](nowhere.md)\n")
     result = hfd("book", "--no-execute")
     assert result.exit_code == 1
