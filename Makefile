@@ -3,7 +3,7 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/installed
 
-.PHONY: book read publish lab test installed
+.PHONY: book read publish lab test browse installed bench
 
 book: $(READY)
 	$(BIN)/hfd book
@@ -24,8 +24,14 @@ test: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
+browse: $(READY)
+	$(BIN)/pytest tests/browse.py
+
 installed: $(READY)
 	$(BIN)/python tests/installed.py $(CHAPTER)
+
+bench: $(READY)
+	$(foreach script,$(sort $(wildcard benchmarks/*.py)),$(BIN)/python $(script) &&) echo Done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed: make PYTHON=...')"

@@ -10,15 +10,22 @@ from typing import Any
 
 import numpy as np
 
+BACKEND = os.environ.get("KERAS_BACKEND", "tensorflow")  # backends do not share cached fits
+
 
 def load_keras() -> Any:
     """The ``keras`` module, with TensorFlow's notices silenced."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA has no use for it, and it is loud
     import keras
-    import tensorflow  # named here so that its version enters the cache's keys
 
-    tensorflow.get_logger().setLevel("ERROR")  # it warns of every new compilation
+    # Each backend is named here so that its version enters the cache's keys.
+    if BACKEND == "jax":
+        import jax  # noqa: F401
+    elif keras.backend.backend() == "tensorflow":
+        import tensorflow
+
+        tensorflow.get_logger().setLevel("ERROR")  # it warns of every new compilation
     return keras
 
 

@@ -1,0 +1,410 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # One benchmark for all
+#
+# Each paper tests its method on its own data, against rivals of its own choosing. Here all their
+# classifiers meet on the same six tasks, with the same splits, beside simple rivals and the best
+# diagnoser that we could build. Negative selection sits out, since it names no faults.
+
+# %% tags=["parameters"]
+profile = "quick"  # or "full", which is what the published book shows
+seed = 0
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+import xarray as xr
+from IPython.display import display
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sktime.transformations.rocket import MiniRocketMultivariate
+
+from hfd_core import plots
+from hfd_core.book import Chapter, say
+from hfd_core.datasets import load_zema
+from hfd_core.diagnoser import sized_method
+from hfd_core.evaluation import Results, Task, confusion, difference, in_workers, run_experiment
+from hfd_core.methods import make_method
+from hfd_core.models import ChannelScaler
+from hfd_core.signals import (
+    add_noise,
+    add_sensor_noise,
+    block_means,
+    current_means,
+    segment_means,
+    windows,
+)
+from hfd_core.simulators import actuator, hydraulic
+from hfd_core.splits import Grouped, LeaveOneOut
+
+chapter = Chapter("benchmark", profile)
+
+# %% [markdown]
+# ## What we found
+
+# %% tags=["remove-input"]
+chapter.findings_here()
+
+# %% [markdown]
+# ## The tasks
+#
+# | task | a case is | classes | tested on |
+# |---|---|---|---|
+# | [40 dB, 20 dB](../papers/emd_gru.ipynb) | 50 s of eight hydraulic sensors, with that much noise | 6 | new runs |
+# | [landing gear](../papers/multichannel_cnn.ipynb) | 6 s of three pressures | 6 | new runs |
+# | [actuator](../papers/ema_coattention.ipynb) | 0.5 s of three phase currents | 12 | new command frequencies |
+# | [accumulator](../foundations/fair_evaluation.ipynb) | 60 s of a real rig's pressure, power and flow | 4 | each block of cycles in turn |
+# | [pump](../papers/kan_search.ipynb) | the same | 3 | each cooler state in turn |
+#
+# In the noise study, some weak relief springs never open their valve, and such a run *is* a healthy
+# one. As in that chapter, we train and score on the observable runs, and give all runs beside them.
+
+# %%
+NOISE = {"40 dB": 40, "20 dB": 20}
+size = chapter.pick(quick=20, full=200)
+
+
+def observable(runs):
+    return runs.isel(run=runs.observable)
+
+
+def gear_windows(runs_per_state, part):
+    runs = hydraulic.simulate("landing-gear", runs_per_state, 10 * seed + part)
+    return windows(add_sensor_noise(runs, seed=seed), length=600, stride=200)
+
+
+tasks = {}
+for name, snr in NOISE.items():
+    known, unseen = (
+        add_noise(hydraulic.simulate("noise-study", size, 10 * seed + part), snr, seed)
+        for part in [0, 1]
+    )
+    tasks[name] = Task(observable(known), test=unseen)
+tasks["landing gear"] = Task(
+    gear_windows(chapter.pick(quick=15, full=50), 0), test=gear_windows(size // 2, 1)
+)
+currents = actuator.simulate(runs_per_state=chapter.pick(quick=10, full=None), seed=seed)
+tasks["actuator"] = Task(windows(currents, length=512, stride=226), Grouped(folds=4), max_folds=1)
+SIMULATED = list(tasks)
+
+rig = chapter.measured(load_zema, ["PS1", "EPS1", "FS1"], "pump")
+if rig is not None:
+    by_block = chapter.pick(quick=Grouped(folds=4), full=LeaveOneOut("group"))
+    folds = chapter.pick(quick=1, full=None)
+    tasks["accumulator"] = Task(rig.assign_coords(label=rig.accumulator), by_block, max_folds=folds)
+    tasks["pump"] = Task(rig, LeaveOneOut("cooler"), max_folds=folds)
+
+# %% [markdown]
+# ## The contestants
+#
+# **The papers' networks** keep the settings of their chapters. Only their kernels are sized to the
+# signal's length, as `hfd train` does it, and each gets its own epochs or 1,000 steps of the
+# optimiser, whichever is more. `kan` is that paper's winner; we do not search again. In the noise
+# study, every network reads 100 block means, as in its chapter.
+#
+# **The rivals** are what an engineer might try first.
+#
+# - `trees` and `linear` are extra trees and linear discriminant analysis, on physical features. For
+#   hydraulics those are the mean of each sensor, and of each drop between two, over 30 stretches of
+#   time. For the actuator they are each phase's mean current and mean magnitude. On the rig, `linear`
+#   reads all 180 samples.
+# - `minirocket` (Dempster, Schmidt and Webb [2021](https://doi.org/10.1145/3447548.3467231)) is a
+#   standard for time series. It applies 10,000 fixed kernels, counts how often each answer is
+#   positive, and fits a linear model to the counts. We use sktime's.
+#
+# Nobody is tuned to these tasks.
+
+# %%
+PAPERS = ["cnn-v1", "cnn-v2", "emd-gru", "co-attention", "kan"]
+AT_HOME = {"40 dB": "emd-gru", "20 dB": "emd-gru", "landing gear": "cnn-v2"}
+AT_HOME |= {"actuator": "co-attention", "accumulator": "cnn-v1", "pump": "kan"}
+
+
+class MiniRocket(TransformerMixin, BaseEstimator):
+    """sktime wants time last, and a seed of 31 bits."""
+
+    def __init__(self, kernels, random_state=0):
+        self.kernels, self.random_state = kernels, random_state
+
+    def fit(self, X, y=None):
+        rocket = MiniRocketMultivariate(self.kernels, random_state=self.random_state % 2**31)
+        self.rocket_ = rocket.fit(X.swapaxes(1, 2))
+        return self
+
+    def transform(self, X):
+        return self.rocket_.transform(X.swapaxes(1, 2)).to_numpy()
+
+
+def contestants(name, runs):
+    count, length, channels = runs.shape
+    averaged = [FunctionTransformer(block_means)] if name in NOISE else []
+    shape = count, 100 if averaged else length, channels
+    methods = {}
+    for paper in chapter.pick(quick=[AT_HOME[name]], full=PAPERS):
+        given = chapter.pick(quick={"epochs": 6}, full={}) if count > 500 else {}
+        network, _ = sized_method(paper, shape, given, steps=chapter.pick(quick=150, full=1000))
+        methods[paper] = network if paper == "emd-gru" else make_pipeline(*averaged, *network)
+
+    methods["trees"] = make_method("segment-trees")
+    methods["linear"] = make_method("segment-lda" if name in SIMULATED else "lda")
+    if name == "actuator":
+        features = FunctionTransformer(current_means)
+        methods["trees"] = make_pipeline(features, ExtraTreesClassifier(min_samples_leaf=5))
+        methods["linear"] = make_pipeline(features, *methods["linear"][-2:])
+    methods["minirocket"] = make_pipeline(
+        *averaged,
+        ChannelScaler(),
+        MiniRocket(kernels=chapter.pick(quick=840, full=10_000)),
+        StandardScaler(),
+        RidgeClassifierCV(np.logspace(-3, 3, 10)),
+    )
+    return methods | {"committee": make_method("committee")}
+
+
+# %% [markdown]
+# ### Our own: a committee
+#
+# The chapters taught us three things. Most faults show in *levels*, which block means keep and
+# noise does not touch. A fault often shows between sensors, as a pressure drop or a missing flow.
+# And no one simple model wins everywhere. So the `committee` reads plain features, which include
+# what each sensor says that the others do not predict, and has seven candidates:
+#
+# | candidate | is |
+# |---|---|
+# | `course`, `outline` | a linear discriminant on 64 or 16 means of each sensor |
+# | `graded course`, `graded outline` | the same, with the classes on one line; only if the labels are numbers |
+# | `linear` | a linear discriminant on all features: levels, slopes, edges, power by octave, correlations |
+# | `local` | one such discriminant for each regime that k-means finds, such as a phase of the stroke |
+# | `trees` | extra trees on all features |
+#
+# Each time it is fitted, it cross-validates the candidates on its own training groups. It keeps
+# those within five points of the best, and blends their probabilities by least squares. So the
+# choice is **nested**: a test fold plays no part in it.
+#
+# We developed it on simulations with other seeds, and on inner folds of the rig. The list of
+# candidates was fixed, in the project's history, before any test set below was scored. That still
+# gives it an edge over the papers' networks: it was designed with these kinds of task in view, and
+# those inner folds hold cycles that are tested here.
+#
+# ## Accuracy
+#
+# Each task has three seeds, except the accumulator with its 14 folds. Brackets hold 95% intervals.
+
+# %%
+seeds = range(seed, seed + chapter.pick(quick=1, full=3))
+
+
+def compete(methods_for):
+    with in_workers():
+        parts = [
+            run_experiment(
+                methods_for(name, task.runs),
+                {name: task},
+                seeds[:1] if name == "accumulator" else seeds,
+            )
+            for name, task in tasks.items()
+        ]
+    return Results.joined(parts)
+
+
+everything = compete(contestants)
+results = everything.where("observable != False")
+results.table().fillna("")
+
+# %% tags=["hide-input"]
+scores = results.scores()
+KINDS = dict.fromkeys(PAPERS, "a paper's") | {"committee": "ours"}
+palette = plots.colors(["a paper's", "ours", "simple rival"])
+names = [
+    name
+    for name in [*PAPERS, "trees", "linear", "minirocket", "committee"]
+    if name in set(scores.method)
+]
+figure, axes = plots.panels(len(tasks) // 2, 2, height=0.5 + 1.2 * len(tasks), sharey=True)
+for ax, task in zip(axes.flat, tasks, strict=True):
+    for row in scores[scores.condition == task].itertuples():
+        kind, y = KINDS.get(row.method, "simple rival"), names.index(row.method)
+        ax.hlines(y, row.low, row.high, palette[kind])
+        ax.plot(row.value, y, "o", color=palette[kind], markersize=5, label=kind)
+    ax.set_title(f"{task} (chance is {row.chance:.0f}%)", fontsize=10)
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+figure.supxlabel("accuracy (%)", fontsize=10)
+plots.legend(figure)
+plots.show(figure, """CAPTION accuracy""")
+
+# %% [markdown]
+# PROSE accuracy
+#
+# ## Training time
+
+# %% tags=["hide-input"]
+seconds = results.fits.groupby(["method", "condition"]).seconds.median().unstack()
+seconds = seconds.loc[names, list(tasks)]
+display(seconds.rename_axis(index=None, columns="one fit, s").style.format(precision=1, na_rep=""))
+
+# %% [markdown]
+# These are medians, with two fits sharing two cores, and any compiling included.
+#
+# ## Little fault data
+#
+# A real fleet has many healthy recordings and few faulty ones, which the CNN paper names as its open
+# problem. We keep all the healthy landing-gear runs, and only a few of each fault. Each seed keeps
+# different ones. The test set is the same as before, with all six states equally common.
+
+# %%
+gear = tasks["landing gear"]
+place = pd.factorize(gear.runs.group.values)[0] // 6  # the states take turns
+parts = []
+with in_workers():
+    for count in chapter.pick(quick=[4], full=[2, 5, 15]):
+        for draw in seeds:
+            kept = (gear.runs.label == "healthy") | (place // count == draw - seed)
+            few = Task(gear.runs[kept], test=gear.test)
+            parts.append(
+                run_experiment(contestants("landing gear", few.runs), {count: few}, [draw])
+            )
+scarce = Results.joined(parts)
+
+# %% tags=["hide-input"]
+plenty = scores[scores.condition == "landing gear"].assign(condition=place.max() + 1)
+curves = pd.concat([scarce.scores(), plenty])
+figure, [axes] = plots.panels(1, 2, height=3.6, sharex=True, sharey=True)
+for ax, own in zip(axes, [True, False], strict=True):
+    members = [
+        name for name in curves.method.unique() if (name in PAPERS) == own and name != "committee"
+    ]
+    for (name, color), marker in zip(plots.colors(members).items(), "osD^v", strict=False):
+        part = curves[curves.method == name]
+        ax.plot(part.condition, part.value, marker=marker, markersize=4, color=color, label=name)
+    ours = curves[curves.method == "committee"]
+    ax.plot(ours.condition, ours.value, color="black", linewidth=2, label="committee")
+    ax.fill_between(ours.condition, ours.low, ours.high, color="black", alpha=0.1, linewidth=0)
+    ax.axhline(100 / 6, color="grey", linestyle="dashed")
+    ax.set(
+        xscale="log", xlabel="runs of each fault", title="the papers'" if own else "simple rivals"
+    )
+    ax.set_xticks(ours.condition, ours.condition)
+    ax.minorticks_off()
+    ax.legend(frameon=False, fontsize=8)
+axes[0].set_ylabel("accuracy (%)")
+plots.show(figure, """CAPTION scarce""")
+
+# %% tags=["hide-input"]
+scarce.table().rename_axis(columns="runs of each fault")
+
+# %% [markdown]
+# PROSE scarce
+#
+# ## Our targets
+#
+# We set these before building the committee. On each simulated task it should make at most half the
+# errors of the best paper's method. And it should pass four marks: the EMD paper's 89.29% at 40 dB,
+# 80% at 20 dB, where that paper has about 60%, and on the rig 85% and 98%.
+
+# %% tags=["hide-input"]
+value = scores.set_index(["method", "condition"]).value
+best = {task: value[:, task].filter(PAPERS).idxmax() for task in tasks}
+ratios = {
+    task: (100 - value["committee", task]) / (100 - value[best[task], task]) for task in tasks
+}
+lead = {
+    task: difference(results.of("committee", task), results.of(best[task], task)) for task in tasks
+}
+halved = {task: ratios[task] <= 0.5 for task in SIMULATED}
+MARKS = {"40 dB": 89.29, "20 dB": 80, "accumulator": 85, "pump": 98}
+passed = {task: value["committee", task] >= mark for task, mark in MARKS.items() if task in tasks}
+OUTCOME = chapter.pick(quick={True: "", False: ""}, full={True: "met", False: "missed"})
+pd.DataFrame(
+    {
+        task: {
+            "best paper's method": best[task],
+            "our lead, points": str(lead[task]),
+            "our errors ÷ its errors": f"{ratios[task]:.2f}",
+            "at most half": OUTCOME[halved[task]] if task in halved else "",
+        }
+        for task in tasks
+    }
+).T
+
+# %% tags=["hide-input"]
+pd.DataFrame(
+    {
+        task: {
+            "mark, %": f"{MARKS[task]:g}",
+            "committee, %": str(results.score("committee", task)),
+            "outcome": OUTCOME[passed[task]],
+            "with unobservable runs, %": str(everything.score("committee", task)) * (task in NOISE),
+        }
+        for task in passed
+    }
+).T
+
+# %% [markdown]
+# PROSE targets
+#
+# ### What is left in the noise study?
+#
+# If noise or a lack of data held the committee back, it should gain when both are taken away.
+
+# %%
+ample = xr.concat(
+    [
+        block_means(observable(hydraulic.simulate("noise-study", size, 10 * seed + part)), 250)
+        for part in range(2, chapter.pick(quick=4, full=7))
+    ],
+    "run",
+)
+clean = block_means(observable(hydraulic.simulate("noise-study", size, 10 * seed + 1)), 250)
+ideal = run_experiment(
+    {"committee": make_method("committee")}, {"ideal": Task(ample, test=clean)}, seeds
+)
+
+# %% tags=["hide-input"]
+wrong = results.of("committee", "40 dB").query("label != predicted")
+PAIR = ["healthy", "pump_leak"]
+overlap = (wrong.label.isin(PAIR) & wrong.predicted.isin(PAIR)).mean()
+say(f"""With no noise and {len(ample):,} runs, it scores {ideal.score("committee", "ideal"):%}. At 40 dB,
+    {overlap:.0%} of its errors mistake a pump leak for health, or the reverse.""")
+matrices = {task: confusion(results.of("committee", task)) for task in NOISE}
+plots.show(plots.confusion_matrices(matrices), """CAPTION floor""")
+
+# %% [markdown]
+# PROSE floor
+#
+# ## Add your own
+#
+# Any scikit-learn classifier of arrays (run, time, channel) can enter. The others are not trained
+# again.
+
+# %%
+mine = make_pipeline(FunctionTransformer(segment_means), StandardScaler(), KNeighborsClassifier())
+entry = compete(lambda name, runs: {"mine": mine})
+table = Results.joined([everything, entry]).where("observable != False").table()
+table.loc[["mine", "committee", "chance"]]
+
+# %% [markdown]
+# ## About this run
+
+# %% tags=["remove-input"]
+findings = ["FINDINGS"]
+chapter.finish(findings, [everything, scarce, ideal, entry])
