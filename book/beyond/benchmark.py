@@ -103,7 +103,7 @@ tasks["landing gear"] = Task(
     gear_windows(chapter.pick(quick=15, full=50), 0), test=gear_windows(size // 2, 1)
 )
 currents = actuator.simulate(runs_per_state=chapter.pick(quick=10, full=None), seed=seed)
-tasks["actuator"] = Task(windows(currents, length=512, stride=226), Grouped(folds=4), max_folds=1)
+tasks["actuator"] = Task(windows(currents, length=512, stride=355), Grouped(folds=4), max_folds=1)
 SIMULATED = list(tasks)
 
 rig = chapter.measured(load_zema, ["PS1", "EPS1", "FS1"], "pump")
@@ -207,7 +207,8 @@ def contestants(name, runs):
 #
 # ## Accuracy
 #
-# Each task has three seeds, except the accumulator with its 14 folds. Brackets hold 95% intervals.
+# Each simulated task has three seeds. The rig has one, with 14 or 3 folds; there the scatter between
+# blocks is what limits us. Brackets hold 95% intervals.
 
 # %%
 seeds = range(seed, seed + chapter.pick(quick=1, full=3))
@@ -219,7 +220,7 @@ def compete(methods_for):
             run_experiment(
                 methods_for(name, task.runs),
                 {name: task},
-                seeds[:1] if name == "accumulator" else seeds,
+                seeds if name in SIMULATED else seeds[:1],
             )
             for name, task in tasks.items()
         ]
@@ -273,16 +274,24 @@ display(seconds.rename_axis(index=None, columns="one fit, s").style.format(preci
 
 # %%
 gear = tasks["landing gear"]
+both = xr.concat([gear.runs, gear.test], "run")
 place = pd.factorize(gear.runs.group.values)[0] // 6  # the states take turns
+
+
+def keeping(count):
+    def split(runs, draw):
+        kept = (gear.runs.label == "healthy") | (place // count == draw - seed)
+        return [(np.flatnonzero(kept), np.arange(len(gear.runs), len(runs)))]
+
+    return split
+
+
 parts = []
 with in_workers():
-    for count in chapter.pick(quick=[4], full=[2, 5, 15]):
-        for draw in seeds:
-            kept = (gear.runs.label == "healthy") | (place // count == draw - seed)
-            few = Task(gear.runs[kept], test=gear.test)
-            parts.append(
-                run_experiment(contestants("landing gear", few.runs), {count: few}, [draw])
-            )
+    for count in chapter.pick(quick=[4], full=[2, 8]):
+        few = Task(both, keeping(count))
+        [(train, _)] = few.folds(seed)
+        parts.append(run_experiment(contestants("landing gear", both[train]), {count: few}, seeds))
 scarce = Results.joined(parts)
 
 # %% tags=["hide-input"]
