@@ -99,7 +99,11 @@ if files:
         channel=["set_point", "position_error", "current"]
     )
     first_test["unit"] = "channel", ["mm", "mm", "A"]
-    plots.show(plots.signals(first_test[::5]), """CAPTION strokes""")
+    plots.show(
+        plots.signals(first_test[::5]),
+        """One stroke of each condition, under the same load. The commands are the same. The faults show
+    in the position error and in the motor's current.""",
+    )
 
 # %% [markdown]
 # ## One command
@@ -149,6 +153,7 @@ if files:
 # mishaps, and with a fault that the model has never seen.
 
 # %%
+share = slice(None, None, chapter.pick(quick=4, full=1))  # of the strokes
 if files:
     new = load_tables(folder / "new", **READING)
     current, error = (new.channel == name for name in ["current", "position_error"])
@@ -162,13 +167,15 @@ if files:
     for fault in chapter.pick(
         quick=["spalling8"], full=["backlash2", "lackLubrication2", "spalling8"]
     ):
-        ignorant = train(strokes[strokes.label != fault], seed=seed)
+        ignorant = train(strokes[strokes.label != fault][share], seed=seed)
         unseen = ignorant.diagnose(strokes[strokes.label == fault])
         flagged[f"{fault}, never seen in training"] = unseen.unlike_training.mean()
     display((100 * pd.Series(flagged)).round().astype(int).to_frame("strokes called unknown, %"))
 
 # %% [markdown]
-# PROSE unknown
+# The mark catches gross mishaps. It misses a modest error of scale, and it mostly misses a new
+# fault, whose signals stay within the range that the loads already cover. Such a run gets a wrong
+# name. So `unknown` is a reason to look, but its absence is no guarantee.
 #
 # ## What you hold out decides the score
 #
@@ -179,14 +186,13 @@ if files:
 seeds = range(seed, seed + chapter.pick(quick=1, full=3))
 
 
-def held_out(runs, method="committee", **settings):
+def held_out(runs, method="committee", seeds=seeds):
     """Each stroke's diagnosis by a model that never saw its group, for each seed."""
-    return pd.concat(cached(evaluate)(runs, method, seed=s, **settings).predictions for s in seeds)
+    return pd.concat(cached(evaluate)(runs, method, seed=s).predictions for s in seeds)
 
 
 if files:
     questions = {"a new stroke": None, "a new test": ["run", "load"], "a new load": "load"}
-    share = slice(None, None, chapter.pick(quick=4, full=1))
     by_question = {
         question: score(held_out(load_tables(files, **READING, group=group)[share]))
         for question, group in questions.items()
@@ -194,13 +200,16 @@ if files:
     display(pd.Series(by_question).map(str).to_frame("accuracy, % (chance is 25)"))
 
 # %% [markdown]
-# PROSE groups
+# Strokes and tests are easy, since the model has seen the same rig at the same load. A new load
+# changes the current far more than any fault does, and much of the accuracy goes. If your machine
+# will meet loads that you did not record, that is the score to report. With only three loads to
+# hold out, its interval is wide.
 #
 # ## The papers' methods
 #
 # `--method` takes each paper's network. Its kernels are sized to your runs, and a small data set gets
 # more epochs; the report lists both, and `--set` changes any setting. The default, `committee`, is
-# this book's own. We hold out whole tests.
+# this book's own. We hold out whole tests, in five folds with one seed.
 
 # %%
 if files:
@@ -208,13 +217,17 @@ if files:
         quick=["committee", "lda"],
         full=["committee", "cnn-v1", "emd-gru", "co-attention", "kan", "lda"],
     )
-    compared = {method: score(held_out(strokes[share], method)) for method in methods}
+    compared = {method: score(held_out(strokes[share], method, [seed])) for method in methods}
     scores = pd.DataFrame(
         {"method": method, "condition": "a new test", "metric": "accuracy", "chance": 25}
         | vars(found)
         for method, found in compared.items()
     )
-    plots.show(plots.score_dots(scores), """CAPTION methods""")
+    plots.show(
+        plots.score_dots(scores),
+        """Each method's accuracy on tests that it has never seen. The networks are as their papers left
+    them, but for their sizes; none is tuned to this rig.""",
+    )
 
 # %% [markdown]
 # Negative selection needs no faults at all. It learns from the runs labelled `healthy` or `normal`,
@@ -227,7 +240,9 @@ if files:
     display(raised.round().astype(int).to_frame("strokes called a fault, %"))
 
 # %% [markdown]
-# PROSE monitor
+# It keeps its promise on healthy strokes, and finds only part of the faults. Healthy strokes at
+# three loads cover a wide range, and a mild fault fits inside it. Labelled faults are worth a great
+# deal.
 #
 # ## Untidy files
 #
