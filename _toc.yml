@@ -11,6 +11,7 @@ parts:
       - file: book/papers/emd_gru
       - file: book/papers/ema_coattention
       - file: book/papers/negative_selection
+      - file: book/papers/kan_search
   - caption: Manual
     chapters:
       - file: book/manual/install
