@@ -101,8 +101,8 @@ if files:
     first_test["unit"] = "channel", ["mm", "mm", "A"]
     plots.show(
         plots.signals(first_test[::5]),
-        """One stroke of each condition, under the same load. The commands are the same. The faults show
-    in the position error and in the motor's current.""",
+        """One stroke of each condition, under the same load. Backlash and a dry screw draw more
+    current. Spalling looks almost normal.""",
     )
 
 # %% [markdown]
@@ -201,7 +201,8 @@ if files:
 
 # %% [markdown]
 # Strokes and tests are easy, since the model has seen the same rig at the same load. A new load
-# changes the current far more than any fault does, and much of the accuracy goes. If your machine
+# changes the current,
+# as a fault does, and much of the accuracy goes. If your machine
 # will meet loads that you did not record, that is the score to report. With only three loads to
 # hold out, its interval is wide.
 #
