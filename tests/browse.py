@@ -30,7 +30,7 @@ LOG_NOISE = re.compile(
 )
 PROSE = """() => {
     const article = document.querySelector("article").cloneNode(true);
-    for (const e of article.querySelectorAll("pre, code, script, style, .math")) e.remove();
+    for (const e of article.querySelectorAll("pre, code, script, style, .math, .sig")) e.remove();
     return article.textContent;
 }"""
 

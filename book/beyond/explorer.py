@@ -37,11 +37,11 @@ SEVERITIES = [0.2, 0.4, 0.6, 0.8, 1.0]
 NOTES = {
     "pump_leak": "Oil slips back through the pump, whose pressure sags. A small leak looks like a healthy pump that is set a little low.",
     "filter_blockage": "The pressure behind the filter falls, but only while oil flows.",
-    "cylinder_leak": "Oil passes the piston. The pump works harder during a stroke, and the gear creeps while the valve is shut.",
+    "cylinder_leak": "Oil passes the piston. Each stroke takes longer, and the pump goes on delivering after the gear has reached its stop.",
     "valve_blockage": "The gear moves more slowly, much as it would under a smaller command.",
     "air": "Air makes the oil springy, most of all at low pressure. Look at how each stroke starts and ends.",
     "weak_relief": "Nothing happens until the spring yields below the pump's pressure. Then oil circulates all the time.",
-    "position_sensor_open": "From 0.5 s the controller reads a position of zero, and the actuator runs away from its command.",
+    "position_sensor_open": "From 0.5 s the controller reads a position of zero, so the actuator overshoots its command and draws its full current.",
     "speed_sensor_open": "From 0.5 s the speed loop reads zero, loses its damping, and oscillates.",
 }
 for phase in "abc":
@@ -52,7 +52,7 @@ for phase in "abc":
     NOTES[f"{phase}_lower_open"] = f"From 0.5 s phase {phase} loses its negative half-wave."
 for surface, control in {"elevator": "column", "aileron": "wheel", "rudder": "pedal"}.items():
     NOTES[f"{surface}_gain_loss"] = (
-        f"The {surface} moves less for the same {control}. The two sorties drift apart, so compare the control with its surface."
+        f"The {surface} moves less for the same {control}. Compare the control with its surface, since the pilot may make up for some of the loss."
     )
     NOTES[f"{surface}_backlash"] = (
         f"After each reversal the {control} moves through some play before the {surface} follows."
@@ -88,7 +88,7 @@ sorties = sorties[~describe(sorties).duplicated().to_numpy()]  # health and jams
 sorties = sorties.sel(channel=["column", "elevator", "wheel", "aileron", "pedal", "rudder"])
 
 plots.explorer(
-    {"Landing-gear hydraulics": gear, "Electric actuator": drive, "Flight controls": sorties}, NOTES
+    {"Hydraulics": gear, "Electric actuator": drive, "Flight controls": sorties}, NOTES
 )
 
 # %% [markdown]

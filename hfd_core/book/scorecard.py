@@ -89,7 +89,7 @@ def overview(claims: pd.DataFrame, book: str = "../", scorecard: str = "") -> st
     key = " ".join(f'<span style="white-space:nowrap">{_tile(v)} {v}&emsp;</span>' for v in used)
     parts = [f"<p>{key}</p>"]
     for (title, page), paper in claims.groupby(["title", "page"], sort=False):
-        link = escape(f"{book}{page}#the-papers-claims")
+        link = escape(f"{book}{page}#the-paper-s-claims")
         parts.append(f'<div style="margin-top:.7em"><a href="{link}">{escape(title)}</a></div>')
         for kind, name in KINDS.items():
             tiles = []
@@ -104,7 +104,7 @@ def overview(claims: pd.DataFrame, book: str = "../", scorecard: str = "") -> st
                 attributes = f'href="{target}" title="{words}" aria-label="{words}"'
                 tiles.append(_tile(claim["verdict"], "a", attributes))
             if tiles:
-                label = f'<span style="flex:0 0 6.5em;line-height:1.7">{name}</span>'
+                label = f'<span style="flex:0 0 7em;line-height:1.7">{name}</span>'
                 parts.append(f'<div style="display:flex">{label}<div>{"".join(tiles)}</div></div>')
     body = "".join(parts)
     return f'<div class="hfd-overview" style="font-size:.88em;margin-bottom:1em">{body}</div>'

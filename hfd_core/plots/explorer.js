@@ -71,7 +71,7 @@ for (const box of document.querySelectorAll("[data-hfd-explorer]")) {
     svg.style.cssText = "display:block;width:100%;max-width:none";
     const rule = (x1, y1, x2, y2) => shape(svg, "line", { x1, y1, x2, y2, stroke: "currentColor", opacity: 0.13 });
     shape(svg, "text", { x: left, y: 14, "font-weight": 600 }, title);
-    for (const value of ticks(low, high, 4)) {
+    for (const value of ticks(low, high, 6)) {
       rule(left, y(value), x(1), y(value));
       shape(svg, "text", { x: left - 5, y: y(value) + 4, "text-anchor": "end" }, value);
     }
