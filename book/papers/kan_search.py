@@ -82,11 +82,12 @@ chapter.findings_here()
 # [data](https://doi.org/10.24432/C5CW21) under CC BY 4.0) ran the same 60 s load cycle 2,205 times.
 # Its experimenters set the condition of four parts: a cooler, a valve, an accumulator and the pump.
 # The task is to grade the pump's leak as none, weak or severe, from a pressure (PS1), the motor's
-# power (EPS1) and a flow (FS1).
+# power (EPS1) and a flow (FS1). A fifth label marks cycles in which the rig may not have reached a
+# steady state. We call the others **settled**.
 #
-# The paper prepares the signals in three steps. It averages them down to one rate. It bridges every
-# sample that lies more than three standard deviations from its signal's mean. And it scales each
-# sensor to the range from 0 to 1.
+# The paper prepares the signals in three steps. It averages them down to one rate. It interpolates
+# over every sample that lies more than three standard deviations from its signal's mean. And it
+# scales each sensor to the range from 0 to 1.
 
 # %%
 LEAKS = np.array(["no leak", "weak leak", "severe leak"])
@@ -136,8 +137,8 @@ if rig is not None:
 # %% [markdown]
 # Next the paper describes each signal by statistics in time, by its spectrum, and by the energy in
 # its wavelet levels and [empirical modes](emd_gru.ipynb). No network there uses these features. We
-# give them to extra trees as a baseline, and draw them with t-SNE, which places similar cycles near
-# one another. Distances between its clusters mean nothing.
+# give them to extra trees, a kind of random forest, as a baseline, and draw them with t-SNE, which
+# places similar cycles near one another. Distances between its clusters mean nothing.
 
 
 # %%
@@ -167,8 +168,7 @@ if rig is not None:
 
 # %% [markdown]
 # **Does one fault cause another?** The paper finds the rig's labels correlated, and reads that as
-# one fault wearing out the next part. But these faults were *set*. The last label marks the cycles
-# in which the rig may not have settled.
+# one fault wearing out the next part. But these faults were *set*.
 
 # %% tags=["hide-input"]
 if rig is not None:
@@ -192,7 +192,7 @@ if rig is not None:
     plots.show(
         plots.correlations({"each sensor's mean over a cycle": levels}),
         """Correlations between the 17 sensors (Fig. 12). Most move with or against the four
-    temperatures, TS1 to TS4. The oil's temperature is the rig's largest source of variation.""",
+    temperatures, TS1 to TS4. Our three, PS1, EPS1 and FS1, follow those less, and one another more.""",
     )
 
 # %% [markdown]
@@ -205,7 +205,7 @@ if rig is not None:
 #
 # With the valve shut no oil passes it, and a blockage there cannot show. So the simulator also tells
 # us whether the piston **moved**, by more than 5 mm. The networks never see that mark. They train on
-# all windows; verdicts use the moving ones, with the figure for all beside them.
+# all windows; we judge the paper's claims on the moving ones, and give the score on all beside them.
 
 # %%
 gear = hydraulic.SCENARIOS["landing-gear"]
@@ -247,8 +247,8 @@ for ax, (name, values) in zip(axes, summaries.items(), strict=True):
 plots.show(
     figure,
     """One-second windows: the median, the middle half and the middle 90%. A pump leak lowers the
-    mean pressure, though the ranges overlap. The spread is mostly sensor noise, and no fault
-    clearly widens it.""",
+    mean pressure, though the ranges overlap. The median spread is alike in every state. Both leaks
+    stretch its middle half upward.""",
 )
 
 # %% [markdown]
@@ -365,14 +365,15 @@ def grown(**choice):
 # **The paper's reward is the accuracy on its test set.** That set then helps to choose the network,
 # and can no longer judge it. Our reward sees only a validation set, cut from the training data.
 #
-# On the rig that takes care, because we want to test on every cycle. Its cooler had three states,
-# which made the oil cool, warm or hot. We search three times, each time without one state, and
-# validate on one block of consecutive cycles from each of the other two. **A cycle is always graded by the winner of
-# the search that never saw its cooler state.**
+# On the rig that takes care, because we want to test on every cycle. Its cooler ran at 100%, 20% or
+# 3% efficiency, which made the oil cool, warm or hot. We search three times, each time without one
+# state, and validate on one block of consecutive cycles from each of the other two. **A cycle is
+# always graded by the winner of the search that never saw its cooler state.**
 #
 # To compare many searches, we train every child once, for eight epochs, and let the searches look
 # their rewards up. Without this table, `policy_search(space, rewards["gear"])` would train the
-# children as it went.
+# children as it went. Each search is repeated with 50 seeds. The winner of the first seed's is the
+# network called `searched` below.
 
 
 # %%
@@ -469,7 +470,7 @@ plots.show(
 )
 
 # %% [markdown]
-# The paper's reward curve is the kind shown above, and it does climb. But that shows only that the
+# The paper plots the kind of curve in the top row, and ours climb too. But that shows only that the
 # controller repeats children which scored well. What counts is the best child, below, and there
 # drawing lots does as well.
 #
@@ -514,7 +515,8 @@ plots.show(
 #
 # The rivals have the paper's sizes, and all networks train by one recipe. The deep belief network
 # (`dbn`) is two restricted Boltzmann machines, which first learn without labels and are then
-# fine-tuned with them. It learns slowly, so it alone gets the paper's 200 epochs. We add methods that answer our own question:
+# fine-tuned with them. It learns slowly, so it alone gets 200 epochs. We add methods that answer our
+# own question:
 #
 # - `12-11-12` is the paper's winner, taken as it is. Set against `searched`, it shows **what our
 #   search adds**.
@@ -619,8 +621,9 @@ if rig is not None:
 # linear discriminant analysis. The paper's CNN and LSTM score far less than ours do, and its
 # ranking rests on that.
 #
-# The deep belief network shows how such a gap can arise. Its sigmoid layers learn slowly, and after
-# 30 epochs it scores about what the paper reports. With more epochs it catches up.
+# Too little training can open such a gap. After 30 epochs our deep belief network scores about what
+# the paper reports, and at a new temperature no better than chance. After 200 it has nearly caught
+# up. We cannot tell whether the paper's "200 iterations" are epochs or single steps.
 #
 # Most cycles in which the rig had not settled have no leak, which flatters any method that learns to
 # spot them. Here are the same predictions on the settled cycles alone, where the three levels are
@@ -684,9 +687,9 @@ plots.show(
 
 # %% [markdown]
 # Half right is far above chance, and far below the paper. Many different methods stop near the same
-# score, which suggests that the limit lies in the data. One second of steady movement shows a
-# pressure drop and a pump's sag. It hardly shows a slow piston or springy oil, once loads and
-# settings vary. Leaving out the still windows changes little.
+# score, which suggests that the limit lies in the data. One second of steady movement shows the
+# pressure lost across a filter, and a leaking pump's lower pressure. It hardly shows a cylinder leak,
+# a blocked valve or air, once loads and settings vary. Leaving out the still windows changes little.
 #
 # ### Inside the network (Figs 15, 16 and 22)
 #
@@ -733,8 +736,9 @@ plots.show(
 
 # %% tags=["hide-input"]
 captions = {
-    "gear": """New landing-gear windows, by each layer's mean output. The blocked filter stands apart from
-    the start, and the pump leaks gather. The rest stay mixed.""",
+    "gear": """New landing-gear windows, by each layer's mean output. Still ones are included. Many
+    with a blocked filter stand apart from the start, and many pump leaks gather. The rest stay
+    mixed.""",
     100: """The rig's cycles in one held-out cooler state. At a single temperature, the input's means
     already separate the three levels, and the layers only tidy them.""",
 }
@@ -847,10 +851,10 @@ pd.DataFrame(lots).T.map(str)
 #
 # ### How much does the paper's reward flatter?
 #
-# **This is the one experiment in which a reward is a test score.** We let five sevenths of a
-# validation set play the paper's test set; on the simulated task that is its 300 windows. The
-# controller searches on them. Then its winner, with the same weights, is scored on the other two
-# sevenths. Our own test sets stay out of it.
+# **This is the one experiment in which a reward is a test score.** We let 300 of the 420 validation
+# windows play the paper's test set, which has 300. On the rig we take the same share. The controller
+# searches on them. Then its winner, with the same weights, is scored on the rest. Our own test sets
+# stay out of it.
 
 # %%
 flattery = {}
@@ -874,8 +878,8 @@ for task in pictured:
 
 # %% [markdown]
 # The best of many noisy scores is partly luck, and the luck does not carry over. On the simulated
-# task the flattery is larger than anything that the search or the splines gain. Near 99% there is
-# less room for it, so it cannot explain the paper's whole lead.
+# task the flattery is about as large as the splines' gain, and far larger than the search's. Near 99%
+# there is less room for it, so it cannot explain the paper's whole lead.
 #
 # ### What if each state is one long recording?
 #
@@ -917,10 +921,11 @@ one_recording.map(str).unstack().rename_axis(index="accuracy on all windows, %")
 # ## The paper's claims
 #
 # Verdicts follow [the rules of this book](../foundations/fair_evaluation.ipynb#the-rules-of-this-book).
-# **Orderings** come first: each row is a difference that the paper says is positive. On the rig,
-# methods are compared on held-out blocks, and a leak's effects are the differences between severe and
-# no leak within each block's settled cycles. The search's figures are means over seeds, with an
-# interval over the rig's three searches; a reward's start and end are means of five iterations.
+# **Orderings** come first: each row is a difference that the paper says is positive, so a negative
+# number beside "lowers" is a rise. On the rig, methods are compared on held-out blocks, and a leak's
+# effects are the differences between severe and no leak within each block's settled cycles, at all
+# oil temperatures. The search's figures are means over seeds, with an interval over the rig's three
+# searches; a reward's start and end are means of five iterations.
 
 # %% tags=["hide-input"]
 GEAR, RIG = "simulated landing gear", "ZeMA rig"
@@ -1060,10 +1065,10 @@ claims.table("ordering")
 claims.table("value")
 
 # %% [markdown]
-# The rig's values are `consistent` and not `reproduced`, because our signals have a tenth of the
-# paper's rate. A reward is first averaged at iteration 5, so that is the earliest at which it can
-# pass 95. The worst state's recall is inconclusive only by the width of its interval, all of which
-# lies far below the paper's figure.
+# Where a value on the rig matches the paper's, it is `consistent` and not `reproduced`, because our
+# signals have a tenth of the paper's rate. A reward is first averaged at iteration 5, so that is the
+# earliest at which it can pass 95. The worst state's recall is far below the paper's; the rules say
+# `inconclusive` only because its interval is wider than they allow.
 #
 # ## Where we differ from the paper
 #
@@ -1095,7 +1100,8 @@ findings = [
     f"""On our circuit, from one second of a new run, the searched KAN scores
     {simulated.score("searched", MOVING):%}, not the paper's 99.1%. Chance is 17%. With one recording for each
     state, as the paper seems to have, a KAN scores {same:.0f}% on that recording and {new:.0f}% on new runs.""",
-    f"""There the splines add {splines} points over a CNN with as many weights. Simple trees score
+    f"""On new runs, the learned curves, or splines, add {splines} points to the paper's small network,
+    over a CNN with as many weights. Simple trees score
     {simulated.score("feature trees", MOVING).value:.1f}%.""",
     f"""The search adds {searching} points over the paper's small network. The controller's lead over
     random search is {lots["landing gear", "random, as many children"]["controller's lead"]}.""",
@@ -1108,7 +1114,7 @@ if rig is not None:
         0,
         f"""On a real rig, with blocks of cycles held out, the searched KAN grades a pump's leak with
     {kan:%}, against the paper's 99.1%. But a plain CNN gets {cnn.value:.1f}%, and a linear model
-    {lda.value:.1f}%. At a new oil temperature the KAN gets {measured.score("searched", COOLER).value:.0f}%, and the
-    linear model {measured.score("lda", COOLER).value:.0f}%.""",
+    {lda.value:.1f}%. At a new oil temperature the searched KAN gets {measured.score("searched", COOLER).value:.0f}%,
+    the paper's small one {measured.score("12-11-12", COOLER).value:.0f}% and the linear model {measured.score("lda", COOLER).value:.0f}%, all with wide intervals.""",
     )
 chapter.finish(findings, experiments)
