@@ -187,6 +187,7 @@ def test_publish_then_read_offline(course):
 
     assert "colab.research" not in page and "mybinder" not in page
 
+    Path("pyproject.toml").touch()
     config = Path("_config.yml").read_text(encoding="utf-8")
     config = config.replace('  url: ""', '  url: "https://github.com/owner/course"')
     Path("_config.yml").write_text(config, encoding="utf-8")

@@ -1,6 +1,7 @@
 """Files as people save them give a clean file's runs, or a message that names the cause."""
 
 import io
+import re
 import unicodedata
 from pathlib import Path
 
@@ -79,6 +80,8 @@ SAVED = {
     "old mac title.csv": ("Rig 7\n\n" + csv()).replace("\n", "\r"),
     "numpy.csv": "# " + csv(),
     "other names.csv": csv(TABLE.rename(columns={"run": "Run ID", "time": "Zeit [s]"})),
+    "stamp.csv": csv(TABLE[::-1].rename(columns={"time": "Timestamp (UTC)"})),
+    "remarks.csv": csv(TABLE.assign(day="02.01.2027", load="20 kg")),
     "two clocks.csv": csv(TABLE.assign(wall=TABLE.index // 4, timestamp=TABLE.index % 7)),
     "escaped.csv": csv(SAFE),
     "dates.csv": csv(TABLE.assign(time=START)),
@@ -95,7 +98,7 @@ def test_every_form_gives_the_same_runs(name):
     assert runs.label.values.tolist() == LABELS
     assert runs.recording.values.tolist() == list(map(str, range(len(LABELS))))
     assert runs.step == 0.04
-    assert "constant within every run: severity" in runs.notes
+    assert re.search("constant within every run: .*severity", runs.notes)
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -143,6 +146,10 @@ BAD = {
     "has no row of column names": csv(header=False),
     "may mark decimals or thousands": "état;flow\n" + "".join(f"a;1.{i}00\n" for i in range(9)),
     "row 3: the '.' may mark decimals or thousands": "état\tflow\n" + "a\t912\na\t1.069\n" * 5,
+    "row 4: the '.' may mark": "état\tflow\n" + "a\t0\na\t640\na\t12.250\n" * 5,
+    "row 2: '1,161.1' is not": csv(TABLE.assign(flow=(TABLE.flow + 1000).map("{:,.1f}".format))),
+    "row 2: '161.1 bar' is not": csv(TABLE.assign(flow=TABLE.flow.map("{:.1f} bar".format))),
+    "row 2: '(161.1)' is not": csv(TABLE.assign(flow=TABLE.flow.map("({:.1f})".format))),
     "If that row holds units": line(1, lambda text: text + "\n0,NA,1,s,bar,L/min"),
     "has 3 samples, but at least 8": csv(TABLE[:-7]),
 }
@@ -180,6 +187,12 @@ def test_a_temperature_is_not_the_time_and_a_poor_clock_can_be_ignored():
     runs = load_tables("a.csv", time="none")
     np.testing.assert_allclose(runs[0, :, 0], table["T"], rtol=1e-6)
     assert load_tables("a.csv", like=runs.attrs).shape == (1, 20, 2)
+
+
+def test_a_signal_that_only_rises_or_holds_round_numbers_is_kept():
+    signals = {"position": np.minimum(np.arange(99), 30), "speed": [0, 2.5, 600] * 33}
+    runs = load_tables(write("a.csv", csv(pd.DataFrame(signals), float_format="%g")))
+    np.testing.assert_array_equal(runs[0].T, list(signals.values()))
 
 
 def test_options_override_what_is_found():

@@ -46,6 +46,7 @@ jobs:
         env:
           TOKEN: ${{ github.token }}
         run: |
+          rm _toc.yml  # so that notebooks read claims and results from the installed package
           git init --quiet --initial-branch notebooks
           git add .
           git -c user.name='github-actions[bot]' \

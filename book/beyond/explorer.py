@@ -87,9 +87,7 @@ sorties = joined(
 sorties = sorties[~describe(sorties).duplicated().to_numpy()]  # health and jams have no degrees
 sorties = sorties.sel(channel=["column", "elevator", "wheel", "aileron", "pedal", "rudder"])
 
-plots.explorer(
-    {"Hydraulics": gear, "Electric actuator": drive, "Flight controls": sorties}, NOTES
-)
+plots.explorer({"Hydraulics": gear, "Electric actuator": drive, "Flight controls": sorties}, NOTES)
 
 # %% [markdown]
 # Severity 1 is the worst fault in the papers' range, or for flight controls in ours. Noise is white,

@@ -57,7 +57,7 @@ def all_claims(root: Path | None = None, strict: bool = True) -> pd.DataFrame:
             anchor = f"{name}-{claim['id']}".replace("_", "-")
             about = {"anchor": anchor, "chapter": name, "title": title, "page": page}
             run = {"version": results["versions"]["hfd-core"], "commit": results["commit"]}
-            rows.append(measured[claim["id"]] | claim | about | run)
+            rows.append(measured[claim["id"]] | about | run)
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.fillna({"verdict": NO_VERDICT, "reason": ""})
 

@@ -27,7 +27,8 @@ def build(root: Path, output: Path, profile: str | None) -> Path:
     stage = output / "_build" / "sources"
     shutil.rmtree(stage, ignore_errors=True)
     copy_sources(root, stage)
-    package = launch.turn_on_buttons(stage)
+    installable = (root / "pyproject.toml").is_file()  # a copy from `hfd init` is not
+    package = launch.turn_on_buttons(stage) if installable else None
     _write_scorecard(root, stage / "book" / "_generated")
     sources = chapters(root)
     notebooks = _stored(sources) if profile is None else _executed(list(sources.values()), profile)

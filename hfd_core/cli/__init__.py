@@ -55,12 +55,14 @@ def run(
 ) -> None:
     """Execute one chapter into a new notebook."""
     from hfd_core.book.execute import execute
+    from hfd_core.book.exercises import is_exercise
     from hfd_core.book.sources import chapters, find_chapter, write_notebook
 
     with plain_errors():
         source = find_chapter(chapter)
         force = force or out is None
-        out = out or _workspace() / "_build" / "runs" / f"{source.stem}.ipynb"
+        folder = _workspace() / "_build" / "runs" / ("exercises" if is_exercise(source) else "")
+        out = out or folder / f"{source.stem}.ipynb"
         checks.one_of("ending for --out", out.suffix, [".ipynb"])
         sources = [source, *chapters(book_root()).values()]
         if out.resolve() in [path.with_suffix(".ipynb") for path in sources] and out.exists():

@@ -15,7 +15,8 @@ def with_copies_joined(values: np.ndarray, about: pd.DataFrame) -> pd.DataFrame:
     whole = own.groupby(about.recording).agg(
         lambda parts: hashlib.sha256("".join(parts).encode()).hexdigest()
     )
-    telling = [len(np.unique(window)) >= TELLING for window in values]
+    least = np.clip(values[0].size // 2, 8, TELLING)
+    telling = [len(np.unique(window)) >= least for window in values]
     content = pd.factorize(own.where(telling, about.recording.map(whole)))[0]
     original = about.recording.groupby(content).transform("first")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from hfd_core import checks
@@ -52,7 +53,7 @@ def load_tables(
         time: The column that orders the samples; by default one with a name such as ``time``.
             With ``"none"``, rows are taken in order.
         channels: By default, all other columns of numbers in alphabetical order, less those that
-            never fall or are constant within every run.
+            rise like a clock or are constant within every run.
         window: Samples in a window; by default, the shortest run's. Windows lie end to end, and
             the last steps back to end with its run, so that no sample is lost.
         sep: The separator, if it is not to be found from the file.
@@ -176,10 +177,16 @@ def _channels(parts: list[Recordings], roles: set[str], notes: list[str]) -> lis
         for column in set(part.table.names) - roles - {*part.run, part.time}:
             if reasons.get(column) == "":
                 continue
-            values, filled = part.table.numbers(column), part.table.cells[column].notna().sum()
-            if 2 * np.isfinite(values).sum() <= filled:
+            if not part.table.looks_numeric(column):
                 reasons.setdefault(column, "not numbers")
-            elif part.is_constant(values):
+                continue
+            values = part.table.numbers(column)
+            if 2 * np.isfinite(values).sum() <= part.table.cells[column].count():
+                # If such text varies it is a signal, and is refused with its cause.
+                constant = part.is_constant(pd.factorize(part.table.cells[column])[0])
+            else:
+                constant = part.is_constant(values)
+            if constant:
                 reasons.setdefault(column, "constant within every run")
             elif part.is_counter(values) or column in {"column_1", *part.clocks} - {"t"}:
                 reasons.setdefault(column, "a counter or a clock")

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from io import BytesIO, StringIO
 from itertools import islice
 
@@ -44,30 +45,31 @@ def read_delimited(file: str, data: bytes, request: Request) -> Table:
 
     data = text.encode()
     del decoded, text
+    parse = partial(
+        pd.read_csv,
+        sep=sep,
+        decimal=decimal,
+        skiprows=top,
+        header=0,
+        names=range(len(header)),
+        index_col=False,
+        keep_default_na=False,  # NA is a good label
+        na_values=[""],
+        skip_blank_lines=False,  # which keeps the rows' numbers
+        skipinitialspace=True,
+    )
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop a field
-            cells = pd.read_csv(
-                BytesIO(data),
-                sep=sep,
-                decimal=decimal,
-                skiprows=top,
-                header=0,
-                names=range(len(header)),
-                index_col=False,
-                dtype=dict.fromkeys(as_text, str),  # "category" would read 1.10 as 1.1
-                keep_default_na=False,  # NA is a good label
-                na_values=[""],
-                skip_blank_lines=False,  # which keeps the rows' numbers
-                skipinitialspace=True,
-            )
+            cells = parse(BytesIO(data), dtype=dict.fromkeys(as_text, str))
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise ValueError(f"{file}{_malformed(data, sep, top, len(header), error)}") from None
     cells.index += top + 2
     form = f"{encoding}, separator {sep!r}, decimal mark {decimal!r}, header in row {top + 1}"
     table = Table(file, cells, header, decimal, [form])
-    for column in () if request.decimal else table.cells.select_dtypes(float):
-        _check_thousands(table, column)
+    for place, column in enumerate(() if request.decimal else table.names):
+        if table.cells[column].dtype == float and _could_be_thousands(table.numbers(column)):
+            _check_thousands(table, column, parse(BytesIO(data), usecols=[place], dtype=str)[place])
     return table
 
 
@@ -125,18 +127,28 @@ def _decimal_mark(file: str, rows: Rows, as_text: list[int], sep: str) -> str:
     return mark
 
 
-def _check_thousands(table: Table, column: str) -> None:
-    """Whole numbers in the hundreds, among others such as 1.069, suggest a mark for thousands."""
-    size = np.abs(table.numbers(column))
-    marked = size > np.floor(size)
-    if marked.any() and size[marked].min() > 1 and size[marked].max() < 10:
-        hundreds = (size[~marked] >= 500).any() and not (size >= 1000).any()
-        if hundreds and (size.round(3) == size)[marked].all():
-            problem = (
-                f"the {table.decimal!r} may mark decimals or thousands. Give --decimal "
-                f"'{table.decimal}', or save the file without marks for thousands"
-            )
-            table.refuse(column, int(marked.argmax()), problem)
+def _could_be_thousands(values: np.ndarray) -> bool:
+    """A quick test, since reading a column again as text is slow."""
+    size = np.abs(values)
+    marked = size[size > np.floor(size)]
+    if not len(marked) or marked.min() < 1 or (marked.round(3) != marked).any():
+        return False
+    return bool(((size == np.floor(size)) & (size >= 100)).any() and np.nanmax(size) < 1000)
+
+
+def _check_thousands(table: Table, column: str, written: pd.Series) -> None:
+    """Refuse a column that has only the likes of 912 and 1.069."""
+    distinct = pd.Series(written.dropna().unique()).str.strip()
+    marked = distinct[distinct.str.contains(table.decimal, regex=False)]
+    if (
+        marked.str.fullmatch(MAYBE_THOUSANDS.pattern).all()
+        and distinct.str.fullmatch(r"-?\d{3}").any()
+    ):
+        problem = (
+            f"the {table.decimal!r} may mark decimals or thousands. Give --decimal "
+            f"'{table.decimal}', or save the file without marks for thousands"
+        )
+        table.refuse(column, int((table.numbers(column) % 1 > 0).argmax()), problem)
 
 
 def _malformed(data: bytes, sep: str, top: int, width: int, error: Exception) -> str:

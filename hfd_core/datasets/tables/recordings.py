@@ -14,7 +14,7 @@ NO_TIME = "none"
 _UNIT = r"(_?[(\[/]?_?([mμu]?s|sec|seconds|min)_?[)\]]?)?"
 TIME_NAMES = (  # the surest first: T may be a temperature
     re.compile(rf"(time|zeit|tiempo|seconds){_UNIT}|time_?[(\[/].*"),
-    re.compile(rf"(time_?stamp|date_?time){_UNIT}"),
+    re.compile(rf"(time_?stamp|date_?time)({_UNIT}|_?[(\[/].*)"),
     re.compile(rf"t{_UNIT}"),
 )
 
@@ -83,9 +83,15 @@ class Recordings:
         ).any()
 
     def is_counter(self, values: np.ndarray) -> bool:
-        """Whether the numbers never fall within a run, as with a clock or a row's number."""
-        rises = np.delete(np.diff(values[self.order]), self.starts[1:] - 1)
-        return len(rises) > 1 and rises.min() >= 0
+        """Whether the numbers rise at one pace in every run, as a clock does, however coarse."""
+        values = values[self.order]
+        rises = np.delete(np.diff(values), self.starts[1:] - 1)
+        if len(rises) < 2 or not rises.min() >= 0:
+            return False
+        first = self.starts.repeat(self.lengths)
+        risen = values - values[first]
+        drift = np.abs(risen - rises.mean() * (np.arange(len(values)) - first))
+        return drift.max() <= max(2 * rises.max(), 0.05 * risen.max())
 
     def one_each(self, column: str) -> np.ndarray:
         """The text that a column has for each run."""

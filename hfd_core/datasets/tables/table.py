@@ -12,6 +12,7 @@ import pandas as pd
 from hfd_core.spreadsheet import as_written
 
 LARGEST = float(np.finfo(np.float32).max)
+NUMBERLIKE = "\\s*[-+−(]?[.,]?\\d[\\d\\s\u00a0\u202f.,']*([eE][-+]?\\d+)?[^\\d]{0,8}"
 
 
 def key(name: Any) -> str:
@@ -90,6 +91,13 @@ class Table:
         swap = str.maketrans("−,." if self.decimal == "," else "−.,", "-.?")
         tidy = [v.translate(swap).strip() if isinstance(v, str) else str(v) for v in values]
         return pd.to_numeric(pd.Series([*tidy, ""]), errors="coerce").to_numpy(float)[codes]
+
+    def looks_numeric(self, column: str) -> bool:
+        """Whether most cells are numbers, or written like them, as 2,282.5, (4.2) or 3 bar are."""
+        cells = self.cells[column].dropna()
+        if pd.api.types.is_numeric_dtype(cells):
+            return len(cells) > 0
+        return cells[:: 1 + len(cells) // 1000].astype(str).str.fullmatch(NUMBERLIKE).mean() > 0.5
 
     def finite(self, column: str) -> np.ndarray:
         """A column that must be all numbers."""
