@@ -251,10 +251,26 @@ for ax, task in zip(axes.flat, tasks, strict=True):
     ax.set_ylim(len(names) - 0.5, -0.5)
 figure.supxlabel("accuracy (%)", fontsize=10)
 plots.legend(figure)
-plots.show(figure, """CAPTION accuracy""")
+plots.show(
+    figure,
+    """Each method on each task, with its 95% interval. Note the different scales. The committee is
+    first or second everywhere, and no paper's network wins a task.""",
+)
 
 # %% [markdown]
-# PROSE accuracy
+# Four things stand out.
+#
+# - **No paper's network is clearly best even on its own paper's task.** MiniRocket, with no thought
+#   given to aircraft, matches or beats them all on the simulated tasks. They do have less data here
+#   than in the EMD and actuator chapters, so they score a little less than there.
+# - **The noise study hardly separates the methods**, since block means remove most of the noise for
+#   all of them. Only `emd-gru` falls behind.
+# - **On the real rig, the linear model beats every network.** It can subtract the oil's temperature
+#   and carry on in a straight line, beyond what it has seen.
+# - **On the accumulator, the flexible methods are at or below chance.** That is no bug. They
+#   recognise the temperature, and name a state that they have seen at it. The held-out block's
+#   state is usually the one that they have not; [Fair
+#   evaluation](../foundations/fair_evaluation.ipynb) shows how.
 #
 # ## Training time
 
@@ -264,7 +280,9 @@ seconds = seconds.loc[names, list(tasks)]
 display(seconds.rename_axis(index=None, columns="one fit, s").style.format(precision=1, na_rep=""))
 
 # %% [markdown]
-# These are medians, with two fits sharing two cores, and any compiling included.
+# These are medians, with any compiling included. Two fits ran at a time, and for part of the run
+# other work shared the two cores, so read nothing into a factor of two. On the longer signals, the
+# committee trains over ten times as fast as the CNNs.
 #
 # ## Little fault data
 #
@@ -310,19 +328,29 @@ for ax, own in zip(axes, [True, False], strict=True):
     ax.fill_between(ours.condition, ours.low, ours.high, color="black", alpha=0.1, linewidth=0)
     ax.axhline(100 / 6, color="grey", linestyle="dashed")
     ax.set(
-        xscale="log", xlabel="runs of each fault", title="the papers'" if own else "simple rivals"
+        xscale="log",
+        xlabel="runs of each fault",
+        title="the papers' networks" if own else "simple rivals",
     )
     ax.set_xticks(ours.condition, ours.condition)
     ax.minorticks_off()
-    ax.legend(frameon=False, fontsize=8)
+    ax.legend(frameon=False, fontsize=8, loc="upper left")
 axes[0].set_ylabel("accuracy (%)")
-plots.show(figure, """CAPTION scarce""")
+plots.show(
+    figure,
+    """Accuracy on the landing gear as faulty runs become scarce. The band is the committee's
+    interval, and the dashed line is chance.""",
+)
 
 # %% tags=["hide-input"]
 scarce.table().rename_axis(columns="runs of each fault")
 
 # %% [markdown]
-# PROSE scarce
+# With two runs of each fault, every method is wrong about half the time or more, and the intervals
+# overlap. With eight, the committee leads, and the trees and MiniRocket are ahead of the networks.
+# No method here solves the problem: more faulty runs help more than a better model does. The other
+# ways out are to [simulate the faults](../papers/ema_coattention.ipynb), or to [do without
+# them](../papers/negative_selection.ipynb).
 #
 # ## Our targets
 #
@@ -369,36 +397,56 @@ pd.DataFrame(
 ).T
 
 # %% [markdown]
-# PROSE targets
+# The committee halves the errors only on the actuator, and there its lead's interval includes zero.
+# It comes close on the landing gear. In the noise study it passes both marks, but so do the plain
+# trees. If the runs with no visible fault are counted, it stays below the EMD paper's figure at 40
+# dB; about 7% of all runs are of that kind.
+#
+# **Both marks on the rig are missed.** For the accumulator we also tried, on inner folds, features
+# of the transients, the flow at 10 Hz, two more pressures, and discriminants that are robust, local
+# or weighted by block. None helped. Only the graded discriminants did. With 14 blocks the interval
+# is so wide that even the committee's lead over the linear model is uncertain. For the pump, the
+# committee is no better than the linear model alone.
 #
 # ### What is left in the noise study?
 #
-# If noise or a lack of data held the committee back, it should gain when both are taken away.
+# Is it the noise that holds the committee back at 40 dB, or a lack of data? We take away each, and
+# then both.
 
 # %%
-ample = xr.concat(
-    [
-        block_means(observable(hydraulic.simulate("noise-study", size, 10 * seed + part)), 250)
-        for part in range(2, chapter.pick(quick=4, full=7))
-    ],
-    "run",
-)
-clean = block_means(observable(hydraulic.simulate("noise-study", size, 10 * seed + 1)), 250)
-ideal = run_experiment(
-    {"committee": make_method("committee")}, {"ideal": Task(ample, test=clean)}, seeds
-)
+
+
+def study(parts, snr):
+    """Averaged to 250 steps, to save memory."""
+    runs = (observable(hydraulic.simulate("noise-study", size, 10 * seed + part)) for part in parts)
+    noisy = (add_noise(part, snr, seed) if snr else part for part in runs)
+    return xr.concat([block_means(part, 250) for part in noisy], "run")
+
+
+ample = range(2, chapter.pick(quick=4, full=7))
+easier = {
+    "more runs": Task(study(ample, 40), test=study([1], 40)),
+    "no noise": Task(study([0], None), test=study([1], None)),
+    "both": Task(study(ample, None), test=study([1], None)),
+}
+ideal = run_experiment({"committee": make_method("committee")}, easier, seeds[:1])
+ideal.table()
 
 # %% tags=["hide-input"]
 wrong = results.of("committee", "40 dB").query("label != predicted")
 PAIR = ["healthy", "pump_leak"]
 overlap = (wrong.label.isin(PAIR) & wrong.predicted.isin(PAIR)).mean()
-say(f"""With no noise and {len(ample):,} runs, it scores {ideal.score("committee", "ideal"):%}. At 40 dB,
+say(f""""More" is {len(ample)} times as many. In the task as it stands, at 40 dB,
     {overlap:.0%} of its errors mistake a pump leak for health, or the reverse.""")
 matrices = {task: confusion(results.of("committee", task)) for task in NOISE}
-plots.show(plots.confusion_matrices(matrices), """CAPTION floor""")
+plots.show(
+    plots.confusion_matrices(matrices),
+    """The committee in the noise study. Four faults are almost never missed. What remains is the
+    pump leak against health.""",
+)
 
 # %% [markdown]
-# PROSE floor
+# FLOORTEXT
 #
 # ## Add your own
 #
@@ -415,5 +463,20 @@ table.loc[["mine", "committee", "chance"]]
 # ## About this run
 
 # %% tags=["remove-input"]
-findings = ["FINDINGS"]
+ranks = value.unstack().rank(ascending=False)
+ours = {task: results.score("committee", task) for task in tasks}
+fewest = scarce.scores().query("condition == condition.min()")
+findings = [
+    f"""Of {len(tasks)} tasks, our committee of simple models is best on {(ranks.loc["committee"] == 1).sum()}, and a
+    paper's network on {(ranks.filter(PAPERS, axis=0) == 1).sum().sum()}. It is the default of `hfd train`.""",
+    f"""It scores {ours["landing gear"]:%} on the landing gear, against {value[best["landing gear"], "landing gear"]:.1f}% for the
+    best paper's network, and {ours["actuator"]:%} on the actuator, against {value[best["actuator"], "actuator"]:.1f}%.""",
+    f"""Under noise it scores {ours["40 dB"].value:.1f}% at 40 dB and {ours["20 dB"].value:.1f}% at 20 dB, where most other methods
+    are close behind. We aimed to halve the papers' errors on {len(halved)} tasks, and did on {sum(halved.values())}.""",
+    f"""With only {fewest.condition.min()} runs of each fault, no method passes {fewest.value.max():.1f}% on the landing gear.""",
+]
+if rig is not None:
+    findings.append(f"""On a real rig it grades the accumulator with {ours["accumulator"]:%}, and the pump at a new
+    temperature with {ours["pump"]:%}. We aimed for 85% and 98%. A linear model gets
+    {value["linear", "accumulator"]:.1f}% and {value["linear", "pump"]:.1f}%.""")
 chapter.finish(findings, [everything, scarce, ideal, entry])

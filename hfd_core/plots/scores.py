@@ -86,7 +86,7 @@ def confusion_matrices(matrices: Mapping[str, pd.DataFrame], columns: int = 2) -
     for ax, (title, counts) in zip(axes.flat, matrices.items(), strict=False):
         counts = counts.reindex(index=order, columns=order, fill_value=0)
         shares = 100 * counts.div(counts.sum(axis=1), axis=0).fillna(0)
-        _cells(ax, shares, 100, lambda x: "·" if x == 0 else "<1" if x < 0.5 else f"{x:.0f}")
+        _cells(ax, shares, 100, lambda x: "·" if x == 0 else "<1" if x <= 0.5 else f"{x:.0f}")
         ax.set_title(title, fontsize=10)
     figure.supxlabel("diagnosis (% of the true state)", fontsize=10)
     figure.supylabel("true state", fontsize=10)
