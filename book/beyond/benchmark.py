@@ -446,7 +446,10 @@ plots.show(
 )
 
 # %% [markdown]
-# FLOORTEXT
+# It is the noise. Without it the errors nearly vanish, while five times the data removes only a few.
+# A leak lowers the pump's pressure, and so does a healthy pump that is set a little low. What tells
+# the two apart is faint, and 40 dB of noise already buries it for every method that we tried. A
+# quieter sensor would do more here than another model.
 #
 # ## Add your own
 #
