@@ -69,14 +69,15 @@ chapter.findings_here()
 #
 # | task | a case is | classes | tested on |
 # |---|---|---|---|
-# | [40 dB, 20 dB](../papers/emd_gru.ipynb) | 50 s of eight hydraulic sensors, with that much noise | 6 | new runs |
+# | [40 dB, 20 dB](../papers/emd_gru.ipynb) | 50 s of eight hydraulic sensors, at that signal-to-noise ratio; 20 dB is the noisier | 6 | new runs |
 # | [landing gear](../papers/multichannel_cnn.ipynb) | 6 s of three pressures | 6 | new runs |
 # | [actuator](../papers/ema_coattention.ipynb) | 0.5 s of three phase currents | 12 | new command frequencies |
-# | [accumulator](../foundations/fair_evaluation.ipynb) | 60 s of a real rig's pressure, power and flow | 4 | each block of cycles in turn |
-# | [pump](../papers/kan_search.ipynb) | the same | 3 | each cooler state in turn |
+# | [accumulator](../foundations/fair_evaluation.ipynb) | 60 s of a real rig's pressure, power and flow | 4 | each block of consecutive cycles in turn |
+# | [pump](../papers/kan_search.ipynb) | the same | 3 | each cooler state, and so each oil temperature, in turn |
 #
 # In the noise study, some weak relief springs never open their valve, and such a run *is* a healthy
-# one. As in that chapter, we train and score on the observable runs, and give all runs beside them.
+# one. As in that chapter, we train and score on the others, the *observable* runs. [Our
+# targets](#our-targets) also gives the committee's score on all runs.
 
 # %%
 NOISE = {"40 dB": 40, "20 dB": 20}
@@ -119,7 +120,8 @@ if rig is not None:
 # **The papers' networks** keep the settings of their chapters. Only their kernels are sized to the
 # signal's length, as `hfd train` does it, and each gets its own epochs or 1,000 steps of the
 # optimiser, whichever is more. `kan` is that paper's winner; we do not search again. In the noise
-# study, every network reads 100 block means, as in its chapter.
+# study, every network reads 100 *block means*, averages over short stretches of the signal, as in the
+# EMD chapter.
 #
 # **The rivals** are what an engineer might try first.
 #
@@ -183,27 +185,28 @@ def contestants(name, runs):
 # %% [markdown]
 # ### Our own: a committee
 #
-# The chapters taught us three things. Most faults show in *levels*, which block means keep and
-# noise does not touch. A fault often shows between sensors, as a pressure drop or a missing flow.
-# And no one simple model wins everywhere. So the `committee` reads plain features, which include
-# what each sensor says that the others do not predict, and has seven candidates:
+# The chapters taught us three things. Most faults show in *levels*, which survive averaging while
+# most noise does not. A fault often shows between sensors, as a pressure drop or a missing flow. And
+# no one simple model wins everywhere. So the `committee` reads plain features, which include what
+# each sensor says that the others do not predict, and has seven candidates:
 #
 # | candidate | is |
 # |---|---|
 # | `course`, `outline` | a linear discriminant on 64 or 16 means of each sensor |
-# | `graded course`, `graded outline` | the same, with the classes on one line; only if the labels are numbers |
-# | `linear` | a linear discriminant on all features: levels, slopes, edges, power by octave, correlations |
+# | `graded course`, `graded outline` | the same, with the classes as grades of one quantity; only if the labels are numbers |
+# | `linear` | a linear discriminant on all features: levels, slopes, edges, power in frequency bands, correlations |
 # | `local` | one such discriminant for each regime that k-means finds, such as a phase of the stroke |
 # | `trees` | extra trees on all features |
 #
-# Each time it is fitted, it cross-validates the candidates on its own training groups. It keeps
-# those within five points of the best, and blends their probabilities by least squares. So the
-# choice is **nested**: a test fold plays no part in it.
+# The candidates `linear` and `trees` are not the rivals of those names. Each time the committee is
+# fitted, it cross-validates the candidates on its own training groups. It keeps those within five
+# points of the best, and blends their probabilities by least squares. So the choice is **nested**: a
+# test fold plays no part in it.
 #
-# We developed it on simulations with other seeds, and on inner folds of the rig. The list of
-# candidates was fixed, in the project's history, before any test set below was scored. That still
-# gives it an edge over the papers' networks: it was designed with these kinds of task in view, and
-# those inner folds hold cycles that are tested here.
+# We developed it on simulations with other seeds, and on the rig's *inner folds*, which are splits
+# within a training set. The list of candidates was fixed, in the project's history, before any test
+# set below was scored. That still gives it an edge over the papers' networks: it was designed with
+# these kinds of task in view, and those inner folds hold cycles that are tested here.
 #
 # ## Accuracy
 #
@@ -258,15 +261,18 @@ plots.show(
 )
 
 # %% [markdown]
-# Four things stand out.
+# Only on the landing gear is the committee's interval clear of every other method's. Four more things
+# stand out.
 #
 # - **No paper's network is clearly best even on its own paper's task.** MiniRocket, with no thought
-#   given to aircraft, matches or beats them all on the simulated tasks. They do have less data here
-#   than in the EMD and actuator chapters, so they score a little less than there.
+#   given to aircraft, is within a point of the best of them under noise, and ahead on the landing gear
+#   and the actuator. `emd-gru` and `co-attention` score a few points less than in their chapters,
+#   probably because they have less data here.
 # - **The noise study hardly separates the methods**, since block means remove most of the noise for
 #   all of them. Only `emd-gru` falls behind.
-# - **On the real rig, the linear model beats every network.** It can subtract the oil's temperature
-#   and carry on in a straight line, beyond what it has seen.
+# - **On the real rig, the linear model scores above every network here**: by far on the accumulator,
+#   but within the scatter on the pump. Probably it subtracts the oil's temperature, and carries on in
+#   a straight line beyond what it has seen.
 # - **On the accumulator, the flexible methods are at or below chance.** That is no bug. They
 #   recognise the temperature, and name a state that they have seen at it. The held-out block's
 #   state is usually the one that they have not; [Fair
@@ -348,8 +354,9 @@ scarce.table().rename_axis(columns="runs of each fault")
 # %% [markdown]
 # With two runs of each fault, every method is wrong about half the time or more, and the intervals
 # overlap. With eight, the committee leads, and the trees and MiniRocket are ahead of the networks.
-# No method here solves the problem: more faulty runs help more than a better model does. The other
-# ways out are to [simulate the faults](../papers/ema_coattention.ipynb), or to [do without
+# No method here solves the problem. With two runs, the best and the worst lie much closer together
+# than the committee's scores with two runs and with fifty. The other ways out are to [simulate the
+# faults](../papers/ema_coattention.ipynb), or to [do without
 # them](../papers/negative_selection.ipynb).
 #
 # ## Our targets
@@ -449,7 +456,7 @@ plots.show(
 # It is the noise. Without it the errors nearly vanish, while five times the data removes only a few.
 # A leak lowers the pump's pressure, and so does a healthy pump that is set a little low. What tells
 # the two apart is faint, and 40 dB of noise already buries it for every method that we tried. A
-# quieter sensor would do more here than another model.
+# sensor would have to be far quieter to help, since going from 20 to 40 dB gains under a point.
 #
 # ## Add your own
 #

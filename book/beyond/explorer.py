@@ -18,7 +18,8 @@
 # # Explore the faults
 #
 # Choose a system and a fault, and see what its sensors would record. The **healthy twin** is the same
-# machine, with the same load and commands. Then ask what a classifier faces: it never gets the twin.
+# machine, with the same load and commands. A classifier never sees the twin. It must tell the fault
+# from the whole range of healthy runs.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "quick"  # both profiles are the same here
@@ -90,9 +91,10 @@ sorties = sorties.sel(channel=["column", "elevator", "wheel", "aileron", "pedal"
 plots.explorer({"Hydraulics": gear, "Electric actuator": drive, "Flight controls": sorties}, NOTES)
 
 # %% [markdown]
-# Severity 1 is the worst fault in the papers' range, or for flight controls in ours. Noise is white,
-# and is set in decibels below each signal's root mean square, so a smaller number means more noise.
-# The band holds 40 healthy runs with other loads, temperatures and pump settings, without noise.
+# Severity 1 is the worst fault in the papers' range; for flight controls we chose the range. Noise is
+# white, and is set in decibels below each signal's root mean square, so a smaller number means more
+# noise. For hydraulics, the band covers 40 healthy runs with other loads, temperatures and pump
+# settings, without noise.
 #
 # Things to try:
 #

@@ -131,6 +131,7 @@ if files:
 #   no stroke is tested on its twin.
 # - **The score** comes from models that never saw the stroke's group. The saved model is then
 #   trained on everything.
+# - **Unlike** counts strokes that resemble none of their training strokes; more on that below.
 #
 # ## Diagnosing new files
 #
@@ -173,9 +174,9 @@ if files:
     display((100 * pd.Series(flagged)).round().astype(int).to_frame("strokes called unknown, %"))
 
 # %% [markdown]
-# The mark catches gross mishaps. It misses a modest error of scale, and it mostly misses a new
-# fault, whose signals stay within the range that the loads already cover. Such a run gets a wrong
-# name. So `unknown` is a reason to look, but its absence is no guarantee.
+# The diagnosis `unknown` catches gross mishaps. It misses a modest error of scale, and it mostly
+# misses a new fault, whose signals stay within the range that the loads already cover. Such a run
+# gets a wrong name. So `unknown` is a reason to look, but its absence is no guarantee.
 #
 # ## What you hold out decides the score
 #
@@ -210,7 +211,8 @@ if files:
 #
 # `--method` takes each paper's network. Its kernels are sized to your runs, and a small data set gets
 # more epochs; the report lists both, and `--set` changes any setting. The default, `committee`, is
-# this book's own. We hold out whole tests, in five folds with one seed.
+# this book's own, and `lda`, a linear discriminant, is a simple rival. We hold out whole tests, in
+# five folds with one seed.
 
 # %%
 if files:
@@ -247,8 +249,8 @@ if files:
 #
 # ## Untidy files
 #
-# Files need not be clean. Here is `normal.csv` as a German spreadsheet might save it, with a title,
-# other names and its rows shuffled. It gives the same numbers.
+# Files need not be clean. Here are the healthy strokes that we put aside, as a German spreadsheet
+# might save them: with a title, other names and shuffled rows. They give the same numbers.
 
 # %%
 if files:

@@ -45,8 +45,10 @@ HTML(overview(claims))
 #
 # An **ordering** says that one thing beats another. It `holds` or is `reversed` if the 95% interval
 # of the difference lies wholly on one side of zero. A **value** within two points of the paper's, or
-# 10% in other units, is `consistent`; otherwise ours is `higher` or `lower`. Either kind is
-# `inconclusive` if our interval is too wide to tell. Times, sizes and the like get no verdict.
+# 10% in other units, is `consistent`; otherwise ours is `higher` or `lower`. That can happen even
+# when our interval just includes the paper's value. A value is `inconclusive` if our interval is
+# wider than ±5 points, or ±25% in other units, however far from the paper's it lies. Times, sizes and
+# the like are `shown only`, and a claim that we had no way to test is `not testable`.
 
 # %% tags=["hide-input"]
 counts = pd.crosstab(claims.title, claims.verdict).reindex(claims.title.unique())
