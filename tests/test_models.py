@@ -199,7 +199,7 @@ def test_every_method_learns_and_refuses_swapped_channels_or_another_length(name
 
 
 def test_unknown_method_or_setting():
-    with pytest.raises(ValueError, match="unknown method 'cnn'; choose from cnn-v1"):
+    with pytest.raises(ValueError, match="unknown method 'cnn'; choose from committee, cnn-v1"):
         make_method("cnn")
     with pytest.raises(ValueError, match="epoch"):
         make_method("cnn-v1", epoch=3)
