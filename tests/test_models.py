@@ -186,16 +186,17 @@ def test_scaler_uses_the_training_set_and_survives_a_constant_channel(tones):
 def test_every_method_learns_and_refuses_swapped_channels_or_another_length(name):
     rng = np.random.default_rng(0)
     y = np.arange(96) % 2
-    values = rng.standard_normal((96, 600, 3)) + y[:, None, None]
+    length, epochs = (20, 200) if name == "dbn" else (600, 3)  # see its docstring
+    values = rng.standard_normal((96, length, 3)) + y[:, None, None]
     X = make_runs(values, rate=100, units=dict.fromkeys("abc", "bar"), label=y, group=range(96))
     network = isinstance(make_method(name)[-1], NetworkClassifier)
-    settings = {"epochs": 3, "batch_size": 16, "random_state": 0} if network else {}
+    settings = {"epochs": epochs, "batch_size": 16, "random_state": 0} if network else {}
     model = make_method(name, **settings).fit(X[:64], y[:64])
     assert model.score(X[64:], y[64:]) > 0.9
     with pytest.raises(ValueError, match="must have the channels"):
         model.predict(X[..., ::-1])
-    with pytest.raises(ValueError, match="must have 600 samples, got 300"):
-        model.predict(X[:, :300])
+    with pytest.raises(ValueError, match=f"must have {length} samples, got {length // 2}"):
+        model.predict(X[:, : length // 2])
 
 
 def test_unknown_method_or_setting():

@@ -21,6 +21,7 @@ class DeepBeliefNetwork(NetworkClassifier):
     """Restricted Boltzmann machines, trained one upon another without labels, then fine-tuned.
 
     A machine's visible units are probabilities, so the scaled samples pass through a sigmoid.
+    It learns slowly, and with far more samples in a window than training windows it only memorises.
     Fine-tuning takes the arguments of :class:`NetworkClassifier`.
 
     Args:
@@ -32,6 +33,10 @@ class DeepBeliefNetwork(NetworkClassifier):
     dense: Sequence[int] = (200, 100)
     pretraining_epochs: int = 20
     pretraining_rate: float = 0.005
+    epochs: int = 200
+    batch_size: int = 64
+    learning_rate: float = 5e-3
+    decay: float = 0.99
 
     def body(self, x: Any, layers: Any) -> Any:
         x = layers.Activation("sigmoid")(layers.Flatten()(x))
