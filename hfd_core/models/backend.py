@@ -65,10 +65,10 @@ def compiled_twin(network: Any, architecture: str) -> Iterator[Any]:
         twin = twins[architecture]
         copy_variables(network, twin)
         for variable in twin.optimizer.variables:
-            variable.assign(keras.ops.zeros_like(variable))
+            variable.assign(keras.ops.zeros_like(variable.value))
         yield twin
 
 
 def copy_variables(source: Any, target: Any) -> None:
     for old, new in zip(target.variables, source.variables, strict=True):
-        old.assign(new.value)
+        old.assign(new.numpy())  # a true copy: JAX destroys the arrays that a step is given

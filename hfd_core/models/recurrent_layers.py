@@ -71,9 +71,12 @@ class Recurrent(keras.layers.Layer):  # type: ignore[name-defined]
             h, c = step(W @ x[t] + b, U, P, h, c)
             return t + 1, h, c, total + h
 
-        _, h, _, total = ops.while_loop(
-            lambda t, *_: t < length, advance, (0, zeros, zeros, zeros), maximum_iterations=length
-        )
+        state = 0, zeros, zeros, zeros
+        if keras.backend.backend() == "jax":  # each backend has gradients for only one kind of loop
+            state = ops.fori_loop(0, length, lambda _, state: advance(*state), state)
+        else:
+            state = ops.while_loop(lambda t, *_: t < length, advance, state, length)
+        _, h, _, total = state
         return ops.transpose(total / length if self.pooling == "mean" else h)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, int]:
