@@ -11,6 +11,7 @@ import pandas as pd
 from hfd_core.book.sources import chapters, read_notebook, results_file
 from hfd_core.evaluation.claims import as_words
 from hfd_core.files import book_root
+from hfd_core.plots.style import BLUE, ORANGE, SKY
 from hfd_core.spreadsheet import as_text
 
 COLUMNS = [
@@ -20,11 +21,11 @@ COLUMNS = [
 NO_VERDICT = "shown only"
 # A sign as well as a colour, so that nothing depends on seeing colours.
 TILES = {
-    "holds": ("✓", "#0072B2", "white"),
-    "reproduced": ("=", "#0072B2", "white"),
-    "consistent": ("≈", "#0072B2", "white"),
-    "higher": ("↑", "#56B4E9", "black"),
-    "lower": ("↓", "#E69F00", "black"),
+    "holds": ("✓", BLUE, "white"),
+    "reproduced": ("=", BLUE, "white"),
+    "consistent": ("≈", BLUE, "white"),
+    "higher": ("↑", SKY, "black"),
+    "lower": ("↓", ORANGE, "black"),
     "reversed": ("✗", "#B84A00", "white"),
     "inconclusive": ("?", "#BBBBBB", "black"),
     "not testable": ("–", "#E4E4E4", "black"),
@@ -78,9 +79,8 @@ def _tile(verdict: str, tag: str = "span", attributes: str = "") -> str:
 
 
 def _figures(claim: dict[str, Any]) -> tuple[str, str]:
-    return "" if pd.isna(claim["paper"]) else f"{claim['paper']:g}", claim["reason"] or as_words(
-        claim
-    )
+    theirs = "" if pd.isna(claim["paper"]) else f"{claim['paper']:g}"
+    return theirs, claim["reason"] or as_words(claim)
 
 
 def overview(claims: pd.DataFrame, book: str = "../", scorecard: str = "") -> str:

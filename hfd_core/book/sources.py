@@ -18,11 +18,11 @@ TOP_LEVEL = ("_config.yml", "_toc.yml", "LICENSE", "book", "data")
 _LITTER = shutil.ignore_patterns(".*", "__pycache__")
 
 
-def listed_files(entry: Any) -> list[str]:
+def _listed_files(entry: Any) -> list[str]:
     if isinstance(entry, dict):
-        return ([entry["file"]] if "file" in entry else []) + listed_files(list(entry.values()))
+        return ([entry["file"]] if "file" in entry else []) + _listed_files(list(entry.values()))
     if isinstance(entry, list):
-        return [name for item in entry for name in listed_files(item)]
+        return [name for item in entry for name in _listed_files(item)]
     return []
 
 
@@ -36,7 +36,7 @@ def chapters(root: Path) -> dict[str, Path]:
         contents = yaml.safe_load((root / "_toc.yml").read_bytes())
     except yaml.YAMLError as error:
         raise ValueError(f"{root / '_toc.yml'} is not valid YAML: {error}") from None
-    for name in listed_files(contents):
+    for name in _listed_files(contents):
         source = (root / name).with_suffix(".py")
         if source.is_file():
             taken = source.stem in found

@@ -1,9 +1,6 @@
 """Self points and detectors: flat, and in a view that turns."""
 
-import json
 from collections.abc import Mapping, Sequence
-from html import escape
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -11,6 +8,7 @@ from IPython.display import HTML
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from hfd_core.plots.scripted import scripted
 from hfd_core.plots.style import BLUE, INK, ORANGE, panels
 
 
@@ -62,7 +60,4 @@ def balls_3d(model: Any, faults: np.ndarray, labels: Sequence[str], largest: int
         layer("self", model.space_.tree.data, model.self_radius_, BLUE, 0.55),
         layer("faults", faults, 0.014, INK, 1),
     ]
-    scene = escape(json.dumps({"layers": layers, "labels": list(labels)}))
-    script = files(__package__).joinpath("balls.js").read_text(encoding="utf-8")
-    note = "This view needs scripts. In Jupyter, trust the notebook or run this cell."
-    return HTML(f'<div data-hfd-balls="{scene}">{note}</div><script>{script}</script>')
+    return scripted("balls", {"layers": layers, "labels": list(labels)}, "This view")

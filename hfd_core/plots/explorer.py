@@ -1,10 +1,7 @@
 """Faulty runs beside healthy ones, for the reader to choose among."""
 
-import json
 from base64 import b64encode
 from collections.abc import Mapping
-from html import escape
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -12,6 +9,7 @@ import xarray as xr
 from IPython.display import HTML
 
 from hfd_core import checks
+from hfd_core.plots.scripted import scripted
 from hfd_core.plots.style import pretty
 from hfd_core.runs import DIMS, describe
 
@@ -27,10 +25,7 @@ def explorer(systems: Mapping[str, xr.DataArray], notes: Mapping[str, str] | Non
         notes: What to look for, by label.
     """
     scene = {name: _system(runs, notes or {}) for name, runs in systems.items()}
-    script = files(__package__).joinpath("explorer.js").read_text(encoding="utf-8")
-    note = "The explorer needs scripts. In Jupyter, trust the notebook or run this cell."
-    data = escape(json.dumps(scene))
-    return HTML(f'<div data-hfd-explorer="{data}">{note}</div><script>{script}</script>')
+    return scripted("explorer", scene, "The explorer")
 
 
 def _system(runs: xr.DataArray, notes: Mapping[str, str]) -> dict[str, Any]:
