@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 import sys
@@ -7,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 
 from hfd_core.methods import METHODS, make_method
 from hfd_core.models import ChannelScaler, MultichannelCNN, NetworkClassifier
-from hfd_core.models.backend import load_keras, seeded
-from hfd_core.models.blocks import strided_convolution
+from hfd_core.models.backend import load_keras, seeded, with_gradient
+from hfd_core.models.blocks import max_pool, strided_convolution
 from hfd_core.runs import make_runs
 from hfd_core.signals import windows
+from hfd_core.threads import in_threads
 
 SMALL = {"filters": (8,), "kernels": (8,), "strides": (2,), "dense": (16,), "dropout": 0.1}
 
@@ -119,13 +120,24 @@ def test_windows_are_not_copied_into_memory():
     assert peak < 10 * 1001 * 2000 * 4 * 4 / 4
 
 
-def test_silently_skipped_steps_are_an_error(tones, monkeypatch):
-    monkeypatch.setattr(load_keras().Model, "train_on_batch", lambda *_: 0.0)
-    model = small_cnn()
-    with pytest.raises(RuntimeError, match="took 0 of 32 steps"):
-        model.fit(tones, tones.label)
-    with pytest.raises(NotFittedError):
-        model.predict(tones)
+def test_a_damaged_entry_in_xlas_disk_cache_never_gives_an_untrained_model(tmp_path):
+    program = (
+        "import numpy as np; from hfd_core.models import Perceptron;"
+        "y = np.arange(64) % 2; model = Perceptron(dense=(8,), dropout=0, learning_rate=0.1);"
+        "history = model.fit(y[:, None, None] + np.zeros((1, 4, 1)), y).history_;"
+        "print('trained' if history[-1] < history[0] / 2 else 'untrained')"
+    )
+    settings = os.environ | {"TF_XLA_FLAGS": f"--tf_xla_persistent_cache_directory={tmp_path}"}
+
+    def run():
+        command = [sys.executable, "-c", program]
+        return subprocess.run(command, env=settings, capture_output=True, text=True)
+
+    assert run().stdout == "trained\n"
+    [entry] = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes()[: entry.stat().st_size // 2])
+    again = run()
+    assert not again.stdout and "delete its disk cache" in again.stderr
 
 
 def test_divergence_is_an_error(tones):
@@ -204,3 +216,68 @@ def test_unknown_method_or_setting():
         make_method("cnn")
     with pytest.raises(ValueError, match="epoch"):
         make_method("cnn-v1", epoch=3)
+
+
+@pytest.mark.parametrize("shape", [(5, 8, 3), (5, 9, 2), (4, 6, 7, 3), (2, 5, 4, 1)])
+def test_pooling_and_its_gradient_are_those_of_keras(shape):
+    keras = load_keras()
+    x = keras.ops.convert_to_tensor(np.random.default_rng(0).standard_normal(shape, np.float32))
+    peer = (keras.layers.MaxPooling1D if len(shape) == 3 else keras.layers.MaxPooling2D)(2)
+    (_, ours), our_slope = with_gradient(
+        lambda x: (keras.ops.sum(max_pool(x) ** 3), max_pool(x)), x
+    )
+    (_, theirs), their_slope = with_gradient(lambda x: (keras.ops.sum(peer(x) ** 3), peer(x)), x)
+    np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_allclose(our_slope, their_slope, rtol=1e-6)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
+def test_dropout_is_independent_across_units_cases_and_steps(rate):
+    from hfd_core.models.quick_layers import Dropout
+
+    layer, ones = Dropout(rate, seed=0), np.ones((128, 64), np.float32)
+    np.testing.assert_array_equal(layer(ones), ones)
+    outputs = np.array([layer(ones, training=True) for _ in range(64)])
+    np.testing.assert_allclose(np.unique(outputs), [0, 1 / (1 - rate)], rtol=1e-6)
+    z = ((outputs == 0) - rate) / np.sqrt(rate * (1 - rate))
+    assert abs(z.mean()) * np.sqrt(z.size) < 4
+    for axis, size in enumerate(z.shape):
+        rows = np.moveaxis(z, axis, 0).reshape(size, -1)
+        pairs = (rows @ rows.T)[np.triu_indices(size, 1)] / np.sqrt(rows.shape[1])
+        assert abs(pairs).max() < 5.5 and 0.93 < pairs.std() < 1.07  # as standard normals are
+
+
+def test_penalties_and_running_statistics_train_as_in_keras(tones):
+    @dataclass(kw_only=True, repr=False, eq=False)
+    class Normalised(NetworkClassifier):
+        def body(self, x, layers):
+            dense = layers.Dense(4, "tanh", kernel_regularizer="l2", activity_regularizer="l1")
+            return layers.BatchNormalization(momentum=0.5)(dense(layers.Flatten()(x)))
+
+    model = Normalised(epochs=4, batch_size=60, decay=1, random_state=0).fit(tones, tones.label)
+    with seeded(np.random.RandomState(0).randint(2**31 - 1)):
+        plain = model.build(64, 2, 3)
+    plain.compile("adam", "sparse_categorical_crossentropy")
+    X, y = model.scaler_.transform(tones), np.searchsorted(model.classes_, tones.label)
+    history = plain.fit(X, y, batch_size=60, epochs=4, verbose=0).history["loss"]
+    np.testing.assert_allclose(model.history_, history, rtol=1e-4)
+    np.testing.assert_allclose(model.predict_proba(tones), plain(X), atol=1e-4)
+
+
+def test_fits_in_threads_equal_fits_in_turn(tones):
+    def fitted(seed):
+        return small_cnn(random_state=seed).fit(tones, tones.label).predict_proba(tones)
+
+    np.testing.assert_array_equal(
+        in_threads(fitted, range(6), "fitting", threads=3), list(map(fitted, range(6)))
+    )
+
+
+def test_an_error_in_one_thread_stops_a_long_fit_in_another(tones):
+    def job(number):
+        if number:
+            small_cnn(epochs=10**9, decay=1).fit(tones, tones.label)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        in_threads(job, range(2), "fitting", threads=2)

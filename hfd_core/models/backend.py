@@ -1,44 +1,50 @@
-"""Keras: imported on first use, seeded, and compiled once for each architecture."""
+"""Keras: imported on first use, seeded, and the two things that differ between its backends."""
 
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import numpy as np
 
+from hfd_core import checks
+
 BACKEND = os.environ.get("KERAS_BACKEND", "tensorflow")  # backends do not share cached fits
 
 
+@cache
+def keras_lock() -> Any:
+    """Keras has global state, so threads take turns to import, build and trace."""
+    return RLock()
+
+
 def load_keras() -> Any:
-    """The ``keras`` module, with TensorFlow's notices silenced."""
+    """The ``keras`` module, on the backend that ``KERAS_BACKEND`` names, without its notices."""
+    checks.one_of("KERAS_BACKEND", BACKEND, ["tensorflow", "jax"])
+    os.environ.setdefault("KERAS_BACKEND", BACKEND)  # or keras.json could name another
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA has no use for it, and it is loud
+    # Keep a step's memory for the next. Asking the system anew takes a third of a CNN's time.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     import keras
 
     # Each backend is named here so that its version enters the cache's keys.
-    if BACKEND == "jax":
+    if keras.backend.backend() == "jax":
         import jax  # noqa: F401
-    elif keras.backend.backend() == "tensorflow":
+    else:
         import tensorflow
 
         tensorflow.get_logger().setLevel("ERROR")  # it warns of every new compilation
     return keras
 
 
-@cache
-def _shared() -> tuple[Lock, dict[str, Any]]:
-    """A lock on Keras's global state, and the compiled twins. As globals they would enter keys."""
-    return Lock(), {}
-
-
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed Keras, which also seeds Python and NumPy; give those two their own states back."""
-    with _shared()[0]:
+    with keras_lock():
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
         load_keras().utils.set_random_seed(seed)
         try:
@@ -48,27 +54,35 @@ def seeded(seed: int) -> Iterator[None]:
             np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-@contextmanager
-def compiled_twin(network: Any, architecture: str) -> Iterator[Any]:
-    """Lend a compiled copy of a network, with its weights, its dropout seeds and a fresh Adam.
+def with_gradient(function: Callable[[Any], tuple[Any, Any]], at: Any) -> tuple[Any, Any]:
+    """What a function returns, a loss and anything else, and the gradient of that loss."""
+    if load_keras().backend.backend() == "jax":
+        import jax
 
-    Each compilation takes XLA two seconds, and 30 MB that it never gives back. So all networks
-    with one ``architecture`` take turns in one compiled copy.
-    """
-    keras = load_keras()
-    lock, twins = _shared()
-    with lock:
-        if architecture not in twins:
-            twin = keras.models.clone_model(network)
-            twin.compile("adam", "sparse_categorical_crossentropy", jit_compile=True)
-            twins[architecture] = twin
-        twin = twins[architecture]
-        copy_variables(network, twin)
-        for variable in twin.optimizer.variables:
-            variable.assign(keras.ops.zeros_like(variable.value))
-        yield twin
+        return jax.value_and_grad(function, has_aux=True)(at)
+    import tensorflow
+
+    with tensorflow.GradientTape() as tape:
+        tape.watch(at)
+        result = function(at)
+    return result, tape.gradient(result[0], at, unconnected_gradients="zero")
 
 
-def copy_variables(source: Any, target: Any) -> None:
-    for old, new in zip(target.variables, source.variables, strict=True):
-        old.assign(new.numpy())  # a true copy: JAX destroys the arrays that a step is given
+def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """A function of arrays shaped like the examples, under XLA. Any thread may call it."""
+    if load_keras().backend.backend() == "jax":
+        import jax
+
+        return jax.jit(function).lower(*examples).compile()
+    import tensorflow
+
+    traced = tensorflow.function(function, jit_compile=True, autograph=False)
+    concrete = traced.get_concrete_function(*examples)
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return concrete(*arguments)
+        except tensorflow.errors.OutOfRangeError as error:
+            raise RuntimeError("XLA read a file cut short; delete its disk cache") from error
+
+    return call

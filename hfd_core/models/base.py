@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from hfd_core import checks
 from hfd_core.fingerprint import fingerprint
-from hfd_core.models.backend import compiled_twin, copy_variables, load_keras, seeded
+from hfd_core.models.backend import load_keras, seeded
 from hfd_core.models.scaling import ChannelScaler
+from hfd_core.models.steps import Steps
 from hfd_core.progress import progress
 from hfd_core.signals.crops import Crops
 
@@ -83,13 +84,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         sizes = windows.length, scaler.n_channels_, len(classes)
-        targets = targets.repeat(len(windows) // runs)
+        targets = targets.astype(np.int32).repeat(len(windows) // runs)
         architecture = self._architecture(sizes)
         with seeded(seed):
             network = self.build(*sizes)
-        with compiled_twin(network, architecture) as twin:
-            self.history_ = self._train(twin, scaler, windows, targets, np.random.default_rng(seed))
-            copy_variables(twin, network)
+        rng = np.random.default_rng(seed)
+        self._pretrain(network, scaler, windows, rng)
+        self.history_ = self._train(Steps(network, architecture), scaler, windows, targets, rng)
         self.scaler_, self.classes_ = scaler, classes
         self.network_, self.architecture_, self.sizes_ = network, architecture, sizes
         return self
@@ -130,35 +131,33 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X must have {length} samples, got {windows.length}")
         return windows, runs
 
+    def _pretrain(
+        self, network: Any, scaler: ChannelScaler, windows: Crops, rng: np.random.Generator
+    ) -> None:
+        """A model may set its first weights from the unlabelled windows."""
+
     def _train(
         self,
-        network: Any,
+        steps: Steps,
         scaler: ChannelScaler,
         windows: Crops,
         targets: np.ndarray,
         rng: np.random.Generator,
     ) -> list[float]:
-        count = len(windows)
-        steps = ceil(count / self.batch_size)
-        optimizer = network.optimizer
         history = []
         for epoch in progress(range(self.epochs), self.epochs, "training"):
-            optimizer.learning_rate = self.learning_rate * self.decay**epoch
-            losses = []
-            for batch in self._batches(rng.permutation(count)):
-                losses.append(network.train_on_batch(scaler.scaled(windows[batch]), targets[batch]))
-            history.append(float(np.mean(losses)))
+            rate = self.learning_rate * self.decay**epoch
+            losses = [
+                steps.learn(scaler.scaled(windows[batch]), targets[batch], rate)
+                for batch in self._batches(rng.permutation(len(windows)))
+            ]
+            history.append(float(np.mean(list(map(float, losses)))))
             if not np.isfinite(history[-1]):
                 raise FloatingPointError(
                     f"training diverged in epoch {epoch + 1}; "
                     f"lower learning_rate, which is {self.learning_rate}"
                 )
-        taken = int(optimizer.iterations.numpy())
-        if taken != steps * self.epochs:  # a damaged XLA cache makes Keras skip steps silently
-            raise RuntimeError(
-                f"the optimiser took {taken} of {steps * self.epochs} steps; "
-                "if XLA has a disk cache, delete it"
-            )
+        steps.store()
         return history
 
     def _batches(self, indices: np.ndarray) -> np.ndarray:
@@ -169,11 +168,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def predict_window_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities (run, window, class), in the order of ``classes_``."""
         windows, runs = self._fitted_windows(X)
-        with compiled_twin(self.network_, self.architecture_) as twin:
-            batches = [
-                twin.predict_on_batch(self.scaler_.scaled(windows[batch]))
-                for batch in self._batches(np.arange(len(windows)))
-            ]
+        steps = Steps(self.network_, self.architecture_)
+        batches = [
+            steps.predict(self.scaler_.scaled(windows[batch]))
+            for batch in self._batches(np.arange(len(windows)))
+        ]
         return np.concatenate(batches)[: len(windows)].reshape(runs, -1, len(self.classes_))
 
     def predict_windows(self, X: ArrayLike) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hfd_core import checks
 from hfd_core.models.base import NetworkClassifier
-from hfd_core.models.blocks import dense_head, strided_convolution
+from hfd_core.models.blocks import dense_head, max_pool, strided_convolution
 
 
 def _fold(x: Any, rows: int) -> int:
@@ -40,8 +40,7 @@ class ImageCNN(NetworkClassifier):
     def body(self, x: Any, layers: Any) -> Any:
         x = layers.Reshape((self.rows, _fold(x, self.rows), x.shape[2]))(x)
         for filters in checks.sizes("filters", self.filters):
-            x = layers.Conv2D(filters, 3, activation="relu")(x)
-            x = layers.MaxPooling2D(2)(x)
+            x = max_pool(layers.Conv2D(filters, 3, activation="relu")(x))
         return dense_head(x, layers, self.dense, self.dropout)
 
 

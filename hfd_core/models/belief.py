@@ -44,14 +44,9 @@ class DeepBeliefNetwork(NetworkClassifier):
             x = layers.Dense(units, activation="sigmoid", name=f"machine_{i}")(x)
         return x
 
-    def _train(
-        self,
-        network: Any,
-        scaler: ChannelScaler,
-        windows: Crops,
-        targets: np.ndarray,
-        rng: np.random.Generator,
-    ) -> list[float]:
+    def _pretrain(
+        self, network: Any, scaler: ChannelScaler, windows: Crops, rng: np.random.Generator
+    ) -> None:
         passes = checks.whole("pretraining_epochs", self.pretraining_epochs)
         rate = checks.number("pretraining_rate", self.pretraining_rate, 0, above=True)
         some = rng.permutation(len(windows))[:MAX_PRETRAINING_WINDOWS]
@@ -67,4 +62,3 @@ class DeepBeliefNetwork(NetworkClassifier):
             visible = machine.fit_transform(visible)
             weights = [machine.components_.T, machine.intercept_hidden_]
             network.get_layer(f"machine_{i}").set_weights(weights)
-        return super()._train(network, scaler, windows, targets, rng)

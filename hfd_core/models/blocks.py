@@ -20,11 +20,26 @@ def strided_convolution(x: Any, layers: Any, filters: int, kernel: int, stride: 
     return layers.Conv1D(filters, kernel // stride, activation="relu")(x)
 
 
+def max_pool(x: Any) -> Any:
+    """Halve a signal's length, or an image's sides, by keeping the larger of two neighbours."""
+    from hfd_core.models.quick_layers import MaxOfPairs
+
+    if min(x.shape[1:-1]) < 2:
+        raise ValueError(f"max pooling needs two samples along each axis, got {x.shape[1:-1]}")
+    return MaxOfPairs()(x)
+
+
+def drop(x: Any, rate: float) -> Any:
+    """Dropout: in training, zero this share of the values and scale up the rest."""
+    from hfd_core.models.quick_layers import Dropout
+
+    return Dropout(checks.number("dropout", rate, 0, 1, below=True))(x)
+
+
 def dense_head(x: Any, layers: Any, widths: Sequence[int], dropout: float) -> Any:
     """Flatten, then fully connected layers, each with a ReLU and dropout."""
-    dropout = checks.number("dropout", dropout, 0, 1, below=True)
+    checks.number("dropout", dropout, 0, 1, below=True)
     x = layers.Flatten()(x)
     for width in checks.sizes("dense", widths):
-        x = layers.Dense(width, activation="relu")(x)
-        x = layers.Dropout(dropout)(x)
+        x = drop(layers.Dense(width, activation="relu")(x), dropout)
     return x

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from hfd_core import checks
 from hfd_core.models.backend import load_keras
 from hfd_core.models.base import NetworkClassifier
+from hfd_core.models.blocks import drop
 
 CELLS = {"rnn": "SimpleRNN", "lstm": "LSTM", "gru": "GRU"}
 LEAK = 0.2
@@ -66,7 +67,7 @@ class CoAttentionClassifier(NetworkClassifier):
             x = layers.Dot(axes=1)([received, H])
         else:
             x = layers.GlobalAveragePooling1D()(H)
-        return layers.Dropout(checks.number("dropout", self.dropout, 0, 1, below=True))(x)
+        return drop(x, self.dropout)
 
     def head(self, classes: int, layers: Any) -> Any:
         return layers.Dense(classes, activation="softmax", **self._weights())

@@ -6,7 +6,7 @@ from typing import Any
 
 from hfd_core import checks
 from hfd_core.models.base import NetworkClassifier
-from hfd_core.models.blocks import dense_head, strided_convolution
+from hfd_core.models.blocks import dense_head, max_pool, strided_convolution
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -41,6 +41,5 @@ class MultichannelCNN(NetworkClassifier):
                     f"kernels {self.kernels} with strides {self.strides} do not fit {length} "
                     f"samples: the kernel of {kernel} has only {x.shape[1]} to work on"
                 )
-            x = strided_convolution(x, layers, filters, kernel, stride)
-            x = layers.MaxPooling1D(2)(x)
+            x = max_pool(strided_convolution(x, layers, filters, kernel, stride))
         return dense_head(x, layers, self.dense, self.dropout)

@@ -64,11 +64,10 @@ class Recurrent(keras.layers.Layer):  # type: ignore[name-defined]
         step, length = CELLS[self.cell][0], x.shape[1]
         W, U, b, P = (w if w is None else w.value for w in (self.W, self.U, self.b, self.P))
         zeros = ops.zeros((self.units, ops.shape(x)[0]))
-        x = ops.transpose(x, (1, 2, 0))
 
         # A running total: the gradient of a stored sequence takes time that grows as its square.
         def advance(t: Any, h: Any, c: Any, total: Any) -> tuple[Any, ...]:
-            h, c = step(W @ x[t] + b, U, P, h, c)
+            h, c = step(ops.transpose(x[:, t] @ ops.transpose(W)) + b, U, P, h, c)
             return t + 1, h, c, total + h
 
         state = 0, zeros, zeros, zeros

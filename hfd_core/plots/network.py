@@ -13,7 +13,7 @@ _DRAWN = {
     "Conv1D": ("convolution", BLUE),
     "KANConv1D": ("KAN convolution", BLUE),
     "GlobalAveragePooling1D": ("mean over time", GREEN),
-    "MaxPooling1D": ("max pool", GREEN),
+    "MaxOfPairs": ("max pool", GREEN),
     "Dense": ("dense", ORANGE),
 }
 
