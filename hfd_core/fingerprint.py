@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib import metadata
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -106,6 +106,7 @@ def _definition(value: Any) -> Any:
     return code, value.__defaults__, value.__kwdefaults__, closure, _referred_to(value)
 
 
+@lru_cache(maxsize=10_000)  # every fit would take the same code apart again
 def _instructions(code: CodeType) -> list[tuple[str, Any]]:
     # Values rather than indices: a docstring shifts the index of every constant.
     return [(step.opname, step.argval) for step in dis.get_instructions(code)]

@@ -12,11 +12,11 @@ from hfd_core.diagnoser.model import FAULT, UNKNOWN, Diagnoser
 from hfd_core.diagnoser.novelty import Familiarity
 from hfd_core.diagnoser.report import Report
 from hfd_core.diagnoser.sizing import MONITOR, sized_method
-from hfd_core.evaluation.fitting import fit_with_groups, with_seed
+from hfd_core.evaluation.fitting import fit_with_groups, fits_at_once, with_seed
 from hfd_core.methods import DEFAULT_METHOD
-from hfd_core.progress import progress
 from hfd_core.runs import as_signals, describe, names_along
 from hfd_core.splits import up_to_five_folds
+from hfd_core.threads import in_threads
 
 HEALTHY_NAMES = ("healthy", "normal", "")
 MAX_LABELS = 200
@@ -61,7 +61,7 @@ def evaluate(
     """
     values, about = _prepared(runs, method, healthy)
     each = about.drop_duplicates("recording").reset_index(drop=True)
-    used = sized_method(method, values.shape, settings)[1]
+    pipeline, used = sized_method(method, values.shape, settings)
     notes = [
         *getattr(runs, "notes", "").splitlines(),
         f"Channels: {', '.join(map(str, names_along(runs)))}.",
@@ -87,7 +87,7 @@ def evaluate(
     index = xr.DataArray(
         each.index, {n: ("run", each[n].to_numpy()) for n in ("label", "group")}, "run"
     )
-    folds, found = up_to_five_folds(index, checks.whole("seed", seed, 0)), []
+    folds = up_to_five_folds(index, checks.whole("seed", seed, 0))
     learned = (about.label[about.recording.isin(each.recording[part])] for part, _ in folds)
     if (
         method == MONITOR
@@ -98,11 +98,15 @@ def evaluate(
             "windows to learn from. Record more healthy runs."
         )
         return Report(None, notes)
-    for fold, (_, test) in enumerate(progress(folds, len(folds), "evaluating")):
+
+    def tested(fold: int) -> pd.DataFrame:
+        _, test = folds[fold]
         held_out = about.recording.isin(each.recording[test]).to_numpy()
         model = _fit(runs, values[~held_out], about[~held_out], method, seed, settings)
         votes = model.vote(values[held_out], pd.factorize(about.recording[held_out])[0])
-        found.append(votes.set_index(np.sort(test)).assign(fold=fold, seed=seed))
+        return votes.set_index(np.sort(test)).assign(fold=fold, seed=seed)
+
+    found = in_threads(tested, range(len(folds)), "evaluating", fits_at_once(pipeline))
     votes = pd.concat(found).rename(columns={"diagnosis": "predicted"})
     notes.append(
         f"Each run is tested once, in {len(folds)} folds that keep the groups whole. "

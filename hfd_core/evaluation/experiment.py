@@ -1,6 +1,6 @@
 """The one experiment runner: methods × conditions × seeds in, tidy tables out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from joblib import Parallel, delayed
 
 from hfd_core import checks
-from hfd_core.evaluation.fitting import fit_and_predict, with_seed
+from hfd_core.evaluation.fitting import fit_and_predict, fits_at_once, with_seed
 from hfd_core.evaluation.results import Results
-from hfd_core.evaluation.workers import on_cluster
-from hfd_core.progress import progress
+from hfd_core.evaluation.workers import on_cluster, run_jobs
 from hfd_core.runs import describe
 from hfd_core.splits import Folds, Grouped, Split
 
@@ -69,7 +67,8 @@ def run_experiment(
     """Fit each method on each fold of each condition, once for each seed.
 
     A seed shuffles the split, the same way for all methods, and sets every ``random_state``. Fits
-    are cached, and run one at a time unless ``joblib.parallel_config`` says otherwise.
+    are cached. Networks and SVMs train side by side, one on each of up to four cores, and other
+    methods one at a time, unless ``joblib.parallel_config`` says otherwise.
 
     Args:
         methods: A name and an unfitted scikit-learn classifier for each.
@@ -93,7 +92,8 @@ def run_experiment(
         for method in methods
     ]
 
-    def job(key: dict[str, Any], train: np.ndarray, test: np.ndarray) -> Any:
+    def job(number: int) -> Callable[[], dict[str, Any]]:
+        key, train, test = plan[number]
         task = conditions[key["condition"]]
         known, unseen = task.runs.transpose("run", ...), task.tested
         if task.test is None:  # otherwise all runs are used, and a copy would be waste
@@ -102,12 +102,11 @@ def run_experiment(
         fit_seed = np.random.SeedSequence([key["seed"], key["fold"]]).generate_state(1).item()
         model = with_seed(methods[key["method"]], fit_seed)
         data = known.values, known.label.values, known.group.values, unseen.values
-        # Inside the job: Dask would send arguments to one worker, and lose them if that died.
-        return delayed(partial(fit_and_predict, model, *data))()
+        return partial(fit_and_predict, model, *data)
 
+    at_once = {name: fits_at_once(method) for name, method in methods.items()}
     with on_cluster(scheduler):
-        running = Parallel(return_as="generator")(job(*entry) for entry in plan)
-        outcomes = list(progress(running, len(plan), "fitting"))
+        outcomes = run_jobs(job, [at_once[key["method"]] for key, *_ in plan])
     tested = {name: describe(task.tested) for name, task in conditions.items()}
     predictions, fits = [], []
     for (key, _, test), outcome in zip(plan, outcomes, strict=True):

@@ -4,15 +4,19 @@ from time import perf_counter
 from typing import Any
 
 import cloudpickle
+import joblib
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 from sklearn.utils.validation import has_fit_parameter
 
 from hfd_core.cache import cached
-from hfd_core.models import NetworkClassifier
+from hfd_core.models import ChannelVote, NetworkClassifier
 from hfd_core.models.backend import load_keras
+
+MAX_AT_ONCE = 4  # each fit holds a copy of its training runs
 
 
 def with_seed(method: Any, seed: int) -> Any:
@@ -24,6 +28,20 @@ def with_seed(method: Any, seed: int) -> Any:
 
 def _last(model: Any) -> Any:
     return model[-1] if isinstance(model, Pipeline) else model
+
+
+def fits_at_once(model: Any) -> int:
+    """How many copies of a model to fit side by side, in threads.
+
+    A network or an SVM leaves cores idle, and is known to give the same result in a thread. Other
+    models may use NumPy's global generator, as many do, or threads of their own.
+    """
+    last = _last(model)
+    last = last.classifier if isinstance(last, ChannelVote) else last
+    steps = [step for _, step in model.steps[:-1]] if isinstance(model, Pipeline) else []
+    familiar = all(type(step).__module__.startswith(("hfd_core.", "sklearn.")) for step in steps)
+    safe = familiar and isinstance(last, NetworkClassifier | SVC)
+    return min(joblib.cpu_count(), MAX_AT_ONCE) if safe else 1
 
 
 def fit_with_groups(model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> None:

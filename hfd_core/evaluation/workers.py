@@ -1,12 +1,33 @@
-"""Fitting in other processes, and on other machines."""
+"""Fitting in threads, in other processes, and on other machines."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import joblib
 
 from hfd_core import checks
+from hfd_core.progress import progress
+from hfd_core.threads import in_threads
+
+
+def run_jobs(prepare: Callable[[int], Callable[[], Any]], at_once: Sequence[int]) -> list[Any]:
+    """The outcome of each job, in order. Its data is copied only when its turn comes.
+
+    Unless joblib has workers, jobs run in threads, as many ``at_once`` as each of them allows.
+    """
+    numbers = range(len(at_once))
+    if joblib.effective_n_jobs(None) > 1:
+        # No arguments: Dask would send them to one worker, and lose them if that died.
+        jobs = (joblib.delayed(prepare(number))() for number in numbers)
+        return list(progress(joblib.Parallel(return_as="generator")(jobs), len(numbers), "fitting"))
+    outcomes = {}
+    for threads in sorted(set(at_once)):
+        some = [number for number in numbers if at_once[number] == threads]
+        found = in_threads(lambda number: prepare(number)(), some, "fitting", threads)
+        outcomes.update(zip(some, found, strict=True))
+    return [outcomes[number] for number in numbers]
 
 
 @contextmanager
