@@ -38,7 +38,10 @@ def _margins(
                 inside += margin < 0
             if any_will_do and inside:
                 break
-        out[i] = least.min()
+        smallest = 1e300
+        for k in range(len(least)):  # faster than least.min(), which looks for NaN
+            smallest = min(smallest, least[k])
+        out[i] = smallest
     return out
 
 

@@ -22,12 +22,13 @@ def repair_outliers(runs: ArrayLike, sigmas: float = 3.0) -> Any:
     """Bridge with a straight line each sample that lies ``sigmas`` from its own signal's mean."""
     checks.number("sigmas", sigmas, 1, above=True)  # at least one sample is then kept
     values = as_signals(runs).copy()
-    centred = values - values.mean(axis=1, keepdims=True, dtype=float)
-    wild = np.abs(centred) > sigmas * centred.std(axis=1, keepdims=True)
     time = np.arange(values.shape[1])
-    for run, channel in np.argwhere(wild.any(axis=1)):
-        signal, kept = values[run, :, channel], ~wild[run, :, channel]
-        signal[:] = np.interp(time, time[kept], signal[kept])
+    for run in values.swapaxes(1, 2):  # one at a time, to spare memory
+        centred = run.astype(float, order="C")
+        centred -= centred.mean(axis=1, keepdims=True)
+        kept = np.abs(centred) <= sigmas * centred.std(axis=1, keepdims=True)
+        for channel in np.flatnonzero(~kept.all(axis=1)):
+            run[channel] = np.interp(time, time[kept[channel]], run[channel, kept[channel]])
     return runs.transpose(*DIMS).copy(data=values) if isinstance(runs, xr.DataArray) else values
 
 
