@@ -95,7 +95,7 @@ def _definition(value: Any) -> Any:
             return value.__module__, value.__qualname__, version
         members = {
             name: member
-            for name, member in vars(value).items()
+            for name, member in vars(value).copy().items()  # another thread may add to it
             if not name.startswith(("__", "_abc_")) or isinstance(member, FunctionType)
         }
         return value.__name__, value.__bases__, members

@@ -22,7 +22,7 @@ def run_jobs(prepare: Callable[[int], Callable[[], Any]], at_once: Sequence[int]
         # No arguments: Dask would send them to one worker, and lose them if that died.
         jobs = (joblib.delayed(prepare(number))() for number in numbers)
         return list(progress(joblib.Parallel(return_as="generator")(jobs), len(numbers), "fitting"))
-    outcomes = {}
+    outcomes: dict[int, Any] = {}
     for threads in sorted(set(at_once)):
         some = [number for number in numbers if at_once[number] == threads]
         found = in_threads(lambda number: prepare(number)(), some, "fitting", threads)

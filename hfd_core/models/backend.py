@@ -17,8 +17,11 @@ BACKEND = os.environ.get("KERAS_BACKEND", "tensorflow")  # backends do not share
 
 @cache
 def keras_lock() -> Any:
-    """Keras has global state, so threads take turns to import, build and trace."""
+    """Threads take turns to build and trace. As a global, this would enter the cache's keys."""
     return RLock()
+
+
+keras_lock()  # now, or two threads might each make one
 
 
 def load_keras() -> Any:

@@ -84,7 +84,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         sizes = windows.length, scaler.n_channels_, len(classes)
-        targets = targets.astype(np.int32).repeat(len(windows) // runs)
+        targets = targets.repeat(len(windows) // runs)
         architecture = self._architecture(sizes)
         with seeded(seed):
             network = self.build(*sizes)

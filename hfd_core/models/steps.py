@@ -80,7 +80,7 @@ class Steps:
         self.taken += 1
         rate *= sqrt(1 - BETA_2**self.taken) / (1 - BETA_1**self.taken)  # m and v start at zero
         loss, self.weights, self.others, self.m, self.v = self._run(
-            _learn, x, self.tensor(y), self.m, self.v, self.tensor(np.float32(rate))
+            _learn, x, self.tensor(np.int32(y)), self.m, self.v, self.tensor(np.float32(rate))
         )
         return loss
 
