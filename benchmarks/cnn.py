@@ -1,34 +1,43 @@
-"""Training speed of the paper's CNN, against the same network from Keras's own Conv1D."""
+"""Training speed of the paper's CNN, against the same network in plain Keras."""
 
 from time import perf_counter
 
-from hfd_core.models import MultichannelCNN
+import numpy as np
+from plain_keras import trainer
+
+from hfd_core.models import ChannelScaler, MultichannelCNN
 from hfd_core.models.backend import load_keras
-from hfd_core.models.blocks import dense_head
 from hfd_core.signals import add_sensor_noise, windows
 from hfd_core.simulators import hydraulic
 
 
-class PlainCNN(MultichannelCNN):
+class KerasCNN(MultichannelCNN):
     def body(self, x, layers):
         for size in zip(self.filters, self.kernels, self.strides, strict=True):
             x = layers.MaxPooling1D(2)(layers.Conv1D(*size, activation="relu")(x))
-        return dense_head(x, layers, self.dense, self.dropout)
+        x = layers.Flatten()(x)
+        for width in self.dense:
+            x = layers.Dropout(self.dropout)(layers.Dense(width, activation="relu")(x))
+        return x
 
 
-def windows_per_second(model, data):
-    """Through ``fit``, with scaling and compilation included."""
+def seconds(work):
+    """With scaling and compilation included."""
     start = perf_counter()
-    model.fit(data, data.label)
-    return model.epochs * len(data) / (perf_counter() - start)
+    work()
+    return perf_counter() - start
 
 
 def main():
     load_keras()
-    data = windows(add_sensor_noise(hydraulic.simulate("landing-gear", 67, 2027)), 600, 200)
-    ours, plain = (windows_per_second(model(), data) for model in (MultichannelCNN, PlainCNN))
-    print(f"CNN, 20 epochs of {len(data):,} windows: ours {ours:,.0f} windows/s")
-    print(f"  plain Conv1D under XLA: {plain:,.0f} windows/s; ours is {ours / plain:.1f}× faster")
+    data = windows(add_sensor_noise(hydraulic.simulate("landing-gear", 68, 2027)), 600, 200)[:2816]
+    y = np.unique(data.label, return_inverse=True)[1]
+    ours = seconds(lambda: MultichannelCNN().fit(data, y))
+    plain = seconds(lambda: trainer(KerasCNN(), ChannelScaler().fit_transform(data), y)())
+    print(
+        f"CNN, 20 epochs of {len(data):,} windows: ours {20 * len(data) / ours:,.0f} windows/s, "
+        f"{plain / ours:.1f}× as fast as plain Keras under XLA"
+    )
 
 
 if __name__ == "__main__":

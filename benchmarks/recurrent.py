@@ -1,14 +1,16 @@
-"""Training speed of the paper's GRU, against the same network from Keras's own layer."""
+"""Training speed of the paper's GRU, against the same network in plain Keras."""
 
+from functools import partial
 from time import perf_counter
 
 import numpy as np
+from plain_keras import trainer
 
 from hfd_core.models import RecurrentClassifier
 from hfd_core.models.blocks import dense_head
 
 
-class PlainGRU(RecurrentClassifier):
+class KerasGRU(RecurrentClassifier):
     def body(self, x, layers):
         averaged = self.pooling == "mean"
         x = layers.GRU(self.units, reset_after=False, return_sequences=averaged)(x)
@@ -16,23 +18,22 @@ class PlainGRU(RecurrentClassifier):
         return dense_head(x, layers, self.dense, self.dropout)
 
 
-def runs_per_second(model, X):
-    """Through ``fit``, once compiled."""
-    y = np.arange(len(X)) % 6
-    model.fit(X[: model.batch_size], y[: model.batch_size])
+def seconds(train):
+    """Once compiled."""
+    train()
     start = perf_counter()
-    model.fit(X, y)
-    return model.epochs * len(X) / (perf_counter() - start)
+    train()
+    return perf_counter() - start
 
 
 def main():
-    for steps, runs, epochs in [(100, 2560, 10), (5000, 128, 3)]:
+    for steps, runs, epochs in [(100, 2560, 10), (5000, 128, 2)]:
         X = np.random.default_rng(2027).standard_normal((runs, steps, 40), np.float32)
+        y = np.arange(runs) % 6
         for pooling in ("mean", "last"):
             settings = {"pooling": pooling, "epochs": epochs, "batch_size": 64}
-            ours, plain = (
-                runs_per_second(model(**settings), X) for model in (RecurrentClassifier, PlainGRU)
-            )
+            ours = epochs * runs / seconds(partial(RecurrentClassifier(**settings).fit, X, y))
+            plain = epochs * runs / seconds(trainer(KerasGRU(**settings), X, y))
             print(
                 f"GRU, {steps:,} steps × 40, {pooling} state: ours {ours:,.0f} runs/s; "
                 f"Keras's GRU under XLA {plain:,.0f}; ours is {ours / plain:.1f}× as fast"
