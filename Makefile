@@ -3,7 +3,7 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/installed
 
-.PHONY: book read publish lab test browse installed bench
+.PHONY: book read publish lab test jax browse installed bench
 
 book: $(READY)
 	$(BIN)/hfd book
@@ -24,6 +24,11 @@ test: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# Beside .venv and not in it, where TensorFlow would import it at every start.
+jax: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps --upgrade --target _build/jax jax jaxlib
+	KERAS_BACKEND=jax PYTHONPATH=_build/jax $(BIN)/pytest -m any_backend
+
 browse: $(READY)
 	$(BIN)/pytest tests/browse.py
 
@@ -31,7 +36,7 @@ installed: $(READY)
 	$(BIN)/python tests/installed.py $(CHAPTER)
 
 bench: $(READY)
-	$(foreach script,$(sort $(wildcard benchmarks/*.py)),$(BIN)/python $(script) &&) echo Done
+	$(foreach script,$(filter-out %/plain_keras.py,$(sort $(wildcard benchmarks/*.py))),$(BIN)/python $(script) &&) echo Done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed: make PYTHON=...')"

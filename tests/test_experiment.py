@@ -1,3 +1,5 @@
+import time
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -8,8 +10,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from hfd_core.evaluation import Task, run_experiment, tune
+from hfd_core.evaluation.fitting import fits_at_once
 from hfd_core.methods import make_method
-from hfd_core.models import ChannelScaler
+from hfd_core.models import ChannelScaler, Perceptron
 from hfd_core.signals import windows
 from hfd_core.splits import Grouped, LeaveOneOut, Shuffled
 
@@ -129,3 +132,27 @@ def test_tuning_keeps_only_the_changes_that_raise_the_validation_score(tones):
     assert found.trials.accuracy.tolist() == pytest.approx([100 / 6, 50, 100 / 3, 50])
     assert found.trials.kept.tolist() == [True, True, False, False]
     assert len(found.results.fits) == 4
+
+
+def test_networks_side_by_side_leave_a_classifier_that_seeds_numpy_alone(
+    tones, monkeypatch, tmp_path
+):
+    class Guesser(ClassifierMixin, BaseEstimator):
+        def fit(self, X, y):
+            np.random.seed(0)  # noqa: NPY002
+            time.sleep(0.05)  # for any other thread to disturb the generator
+            self.answer_ = np.random.choice(y, len(X))  # noqa: NPY002
+            return self
+
+        def predict(self, X):
+            return self.answer_[: len(X)]
+
+    methods = {"network": Perceptron(dense=(4,), epochs=2), "guesser": Guesser()}
+    found = []
+    for cores in [1, 4]:
+        monkeypatch.setattr(joblib, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setenv("HFD_CACHE", str(tmp_path / str(cores)))
+        assert [fits_at_once(method) for method in methods.values()] == [cores, 1]
+        found.append(run_experiment(methods, {"": Task(tones)}))
+    pd.testing.assert_frame_equal(found[0].predictions, found[1].predictions)
+    assert found[0].fits.loss.tolist() == found[1].fits.loss.tolist()

@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.neural_network import BernoulliRBM
 
 from hfd_core.models import DeepBeliefNetwork, KANClassifier, PlainCNN, belief
+from hfd_core.models.backend import with_gradient
 from hfd_core.models.kan_layers import REACH, KANConv1D, basis, keras
 
 
@@ -75,24 +76,22 @@ def test_without_splines_it_is_keras_convolution_of_a_silu(width, stride, paddin
     np.testing.assert_allclose(layer(x), plain + bias, atol=1e-5)
 
 
+@pytest.mark.any_backend
 def test_the_written_gradient_is_the_slope_of_the_definition():
-    import tensorflow as tf
-
+    ops = keras.ops
     rng = np.random.default_rng(0)
     x = rng.normal(0, 2, (2, 7, 2))
     layer = random_layer(rng, x, 3, 3, 2, "same")
     weights = rng.standard_normal(layer.compute_output_shape(x.shape))
-    tensor = tf.constant(x, tf.float32)
-    with tf.GradientTape() as tape:
-        tape.watch(tensor)
-        total = tf.reduce_sum(layer(tensor) * weights)
+    tensor = ops.convert_to_tensor(x.astype(np.float32))
+    _, gradient = with_gradient(lambda x: (ops.sum(layer(x) * weights), None), tensor)
 
     def value(x):
         return np.sum(by_definition(x, *layer.get_weights(), 2, "same") * weights)
 
     steps = 1e-5 * np.eye(x.size).reshape(-1, *x.shape)
     slopes = [(value(x + step) - value(x - step)) / 2e-5 for step in steps]
-    np.testing.assert_allclose(np.ravel(tape.gradient(total, tensor)), slopes, atol=1e-4)
+    np.testing.assert_allclose(np.ravel(gradient), slopes, atol=1e-4)
 
 
 def test_the_plotted_functions_are_those_that_the_layer_applies():

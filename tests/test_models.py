@@ -54,6 +54,7 @@ def test_learns_on_a_large_offset_and_returns_labels_as_given(tones, names):
     assert model.history_[-1] < model.history_[0] / 2
 
 
+@pytest.mark.any_backend
 def test_a_seed_fixes_the_fit_and_leaves_the_callers_generator_alone(tones):
     before = np.random.get_state()[1].copy()  # noqa: NPY002
     model = small_cnn(epochs=2, dense=(11,))  # a new architecture, so the first fit compiles
@@ -66,6 +67,7 @@ def test_a_seed_fixes_the_fit_and_leaves_the_callers_generator_alone(tones):
     np.testing.assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
 
 
+@pytest.mark.any_backend
 def test_a_fit_is_plain_keras_training_whatever_was_fitted_before(tones):
     keras = load_keras()
     settings = {"epochs": 3, "batch_size": 60, "dropout": 0.0, "decay": 0.5}
@@ -194,7 +196,12 @@ def test_scaler_uses_the_training_set_and_survives_a_constant_channel(tones):
     np.testing.assert_allclose(scaler.transform(tones + 5)[..., 1], 5, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", METHODS)
+def backends(name):
+    network = isinstance(make_method(name)[-1], NetworkClassifier)
+    return pytest.param(name, marks=[pytest.mark.any_backend] * network)
+
+
+@pytest.mark.parametrize("name", list(map(backends, METHODS)))
 def test_every_method_learns_and_refuses_swapped_channels_or_another_length(name):
     rng = np.random.default_rng(0)
     y = np.arange(96) % 2
@@ -219,6 +226,7 @@ def test_unknown_method_or_setting():
 
 
 @pytest.mark.parametrize("shape", [(5, 8, 3), (5, 9, 2), (4, 6, 7, 3), (2, 5, 4, 1)])
+@pytest.mark.any_backend
 def test_pooling_and_its_gradient_are_those_of_keras(shape):
     keras = load_keras()
     x = keras.ops.convert_to_tensor(np.random.default_rng(0).standard_normal(shape, np.float32))
@@ -232,6 +240,7 @@ def test_pooling_and_its_gradient_are_those_of_keras(shape):
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
+@pytest.mark.any_backend
 def test_dropout_is_independent_across_units_cases_and_steps(rate):
     from hfd_core.models.quick_layers import Dropout
 
@@ -247,6 +256,15 @@ def test_dropout_is_independent_across_units_cases_and_steps(rate):
         assert abs(pairs).max() < 5.5 and 0.93 < pairs.std() < 1.07  # as standard normals are
 
 
+@pytest.mark.any_backend
+def test_each_step_drops_other_units(tones):
+    model = small_cnn(epochs=8, batch_size=2, dropout=0.5, learning_rate=1e-12)
+    twins = np.repeat(tones.values[:1], 2, axis=0)
+    assert np.std(model.fit(twins, [0, 1]).history_) > 1e-3
+    assert np.std(model.set_params(dropout=0.0).fit(twins, [0, 1]).history_) < 1e-6
+
+
+@pytest.mark.any_backend
 def test_penalties_and_running_statistics_train_as_in_keras(tones):
     @dataclass(kw_only=True, repr=False, eq=False)
     class Normalised(NetworkClassifier):
@@ -264,6 +282,7 @@ def test_penalties_and_running_statistics_train_as_in_keras(tones):
     np.testing.assert_allclose(model.predict_proba(tones), plain(X), atol=1e-4)
 
 
+@pytest.mark.any_backend
 def test_fits_in_threads_equal_fits_in_turn(tones):
     def fitted(seed):
         return small_cnn(random_state=seed).fit(tones, tones.label).predict_proba(tones)
