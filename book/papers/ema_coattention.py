@@ -169,9 +169,11 @@ top_speeds = {
     "six-step": 2 * d.bus_voltage / np.pi / (d.pole_pairs * d.flux + per_speed),
     "the paper's equations": d.bus_voltage / np.sqrt(3) / (d.flux + per_speed),
 }
-step = actuator.run([Trial(lambda t: 10e-3)], duration=0.6, channels=["position", "speed"])[0]
-position = step.sel(channel="position")
-settled = position.time[abs(position - 10) > 0.5].max().item() + 0.001
+step, reverse = actuator.run(
+    [Trial(lambda t: 10e-3), Trial(lambda t: -10e-3)], duration=0.6, channels=["position", "speed"]
+)
+position, back = step.sel(channel="position"), -reverse.sel(channel="position")
+settled, settled_back = (x.time[abs(x - 10) > 0.5].max().item() + 0.001 for x in (position, back))
 
 # %% tags=["hide-input"]
 mm_per_radian = 1e3 * d.lead / (2 * np.pi)
@@ -311,8 +313,9 @@ electrical = [
     "a_upper_open+b_lower_open",
 ]
 trials = {state: Trial(lambda t: 30e-3 * t, state, onset=0.2) for state in electrical}
+struck = actuator.run(trials, 0.28)
 plots.show(
-    plots.currents(actuator.run(trials, 0.28)[:, 170:]),
+    plots.currents(struck[:, 170:]),
     """Each fault strikes at 0.2 s. An open winding silences phase a. An open upper switch removes
     its positive half-wave, and a lower one its negative. The motor slows, and the other phases
     peak higher. The last pair of faults stops it for good.""",
@@ -950,11 +953,30 @@ def others_minus_sensors(rows):
     return difference(rows[~is_sensor], rows[is_sensor])
 
 
-for claim, error in {
-    "step-error-small": abs(position[-1] - 10),
-    "no-overshoot": max(position.max() - 10, 0),
+def left_of(state, part):
+    """How much of phase a's healthy current flows after a fault, in per cent."""
+    after = struck.sel(channel="current_a", time=slice(0.21, None))
+    faulty, healthy = (part(after[after.label == name]).mean() for name in [state, "healthy"])
+    return 100 * faulty / healthy
+
+
+for claim, (percent, mark) in {
+    "step-error-small": (10 * abs(position[-1] - 10), 0.3),
+    "reverse-step-error-small": (10 * abs(back[-1] - 10), 0.2),
+    "no-overshoot": (10 * max(position.max() - 10, 0), 0.3),
+    "open-winding-silences": (left_of("a_winding_open", abs), 10),
+    "upper-removes-half-wave": (left_of("a_upper_open", lambda i: i.clip(min=0)), 10),
+    "lower-removes-half-wave": (left_of("a_lower_open", lambda i: i.clip(max=0)), 10),
+    "open-leg-silences": (left_of("a_upper_open+a_lower_open", abs), 10),
 }.items():
-    claims.record(claim, exactly(10 * error).below(0.3), data=SIMULATED, split="one run")
+    claims.record(claim, exactly(percent).below(mark), data=SIMULATED, split="one run")
+commands = np.array([1e3 * Sine(f)(everything.time.values) for f in everything.frequency.values])
+straying = np.sqrt(((everything.sel(channel="position") - commands) ** 2).mean("time"))
+outer, inner = (
+    straying[straying.label == f"{sensor}_sensor_open"].groupby("frequency").mean()
+    for sensor in ["position", "speed"]
+)
+claims.record("outer-sensor-worse", mean(outer - inner), data=SIMULATED, split="all runs")
 rms = np.sqrt((runs.sel(channel=["current_b", "current_c"]) ** 2).mean(["time", "channel"]))
 raised = (
     rms[runs.label == "a_winding_open"].groupby("frequency").mean()
@@ -988,7 +1010,8 @@ claims.table("ordering")
 # the paper's procedure.
 
 # %% tags=["hide-input"]
-for claim, value in {"settling-time": 1e3 * settled, "sine-loss": loss, "sine-lag": lag}.items():
+responses = {"settling-time": 1e3 * settled, "reverse-settling-time": 1e3 * settled_back}
+for claim, value in (responses | {"sine-loss": loss, "sine-lag": lag}).items():
     claims.record(claim, exactly(value), data=SIMULATED, split="one run")
 claims.not_testable("rig-similarity", "the rig's responses are not public")
 for state in STATES:

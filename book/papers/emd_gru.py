@@ -32,6 +32,7 @@ steps = 100  # block means that the networks read in place of a run's 5,000 samp
 
 # %% tags=["hide-input"]
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,7 @@ from hfd_core.models import ChannelVote, RecurrentClassifier
 from hfd_core.runs import make_runs
 from hfd_core.signals import ModePCA, add_noise, block_means, emd, low_pass, summarise_modes
 from hfd_core.simulators import hydraulic
+from hfd_core.threads import in_threads
 
 chapter = Chapter("emd_gru", profile)
 claims = chapter.claims
@@ -446,13 +448,16 @@ def kind(name):
     return "modes" if name.startswith("emd") or name in ["no-pca", "vote"] else "raw"
 
 
-tuned = {}
-for name in chapter.pick(quick=["emd-gru", "gru"], full=trials):
+def tuning(name):
     start, changes = trials[name]
     validation = Task(data(kind(name), [0, 1, 2], 40), test=data(kind(name), [3], 40))
-    tuned[name] = tune(
+    return tune(
         makers[name], start, chapter.pick(quick=changes[:1], full=changes), validation, seed
     )
+
+
+names = chapter.pick(quick=["emd-gru", "gru"], full=list(trials))
+tuned = dict(zip(names, in_threads(tuning, names, "tuning", threads=2), strict=True))
 best = {name: tuned[name].best if name in tuned else start for name, (start, _) in trials.items()}
 
 # %% tags=["hide-input"]
@@ -500,12 +505,11 @@ def compare(methods, levels, seeds=seeds, spread=1.0):
     """Train and test at each noise level, giving each method the input that it reads."""
     parts = []
     for snr in levels:
-        tasks = {
-            what: Task(data(what, TRAIN, snr, spread), test=data(what, TEST, snr, spread))
-            for what in set(map(kind, methods))
-        }
-        for name, method in methods.items():
-            parts.append(run_experiment({name: method}, {snr: tasks[kind(name)]}, seeds))
+        for what, names in groupby(methods, kind):
+            task = Task(data(what, TRAIN, snr, spread), test=data(what, TEST, snr, spread))
+            parts.append(
+                run_experiment({name: methods[name] for name in names}, {snr: task}, seeds)
+            )
     return Results.joined(parts)
 
 
@@ -699,7 +703,8 @@ def principal_series(runs):
     return xr.DataArray(series, runs.isel(time=0, channel=0, drop=True).coords, runs.dims)
 
 
-def at_full_length(name, convert, settings):
+def at_full_length(name):
+    convert, settings = arms[name]
     train = convert(observable(recorded(0, 40)))
     validation = Task(train, test=convert(observable(recorded(3, 40))[: 3 * size]))
     search = tune(
@@ -715,14 +720,11 @@ def at_full_length(name, convert, settings):
 
 
 arms = {
-    "emd-gru": (
-        principal_series,
-        network_settings,
-    ),
+    "emd-gru": (principal_series, network_settings),
     "gru": (lambda runs: block_means(runs, length), best["gru"]),
     "low-pass-gru": (lambda runs: block_means(low_pass(runs, cutoff=1 / 100), length), best["gru"]),
 }
-searches, outcomes = zip(*(at_full_length(name, *arm) for name, arm in arms.items()), strict=True)
+searches, outcomes = zip(*in_threads(at_full_length, list(arms), "arms", threads=2), strict=True)
 quarter = Task(data("raw", [0], 40), test=data("raw", TEST, 40))
 whole = Results.joined([*outcomes, run_experiment(some("segment-lda"), {40: quarter}, seeds)])
 
@@ -735,7 +737,6 @@ for name, search in zip(arms, searches, strict=True):
             difference(seen.of(name, 40), seen.of("gru", 40))
         )
     table.loc[name, "epochs"] = str(search.best["epochs"])
-    table.loc[name, "training time, s"] = f"{whole.fits_of(name, 40).seconds.mean():.0f}"
 table.fillna("")
 
 # %% [markdown]
@@ -877,10 +878,8 @@ parts = []
 for name in ["emd-gru", "gru"]:
     tests = [data(kind(name), TEST, snr) for snr in tested_at]
     test = xr.concat(tests, "run").assign_coords(snr=("run", np.repeat(tested_at, len(tests[0]))))
-    for snr in trained_at:
-        parts.append(
-            run_experiment(some(name), {snr: Task(data(kind(name), TRAIN, snr), test=test)}, [seed])
-        )
+    tasks = {snr: Task(data(kind(name), TRAIN, snr), test=test) for snr in trained_at}
+    parts.append(run_experiment(some(name), tasks, [seed]))
 shifted = Results.joined(parts)
 
 # %% tags=["hide-input"]
@@ -1022,7 +1021,7 @@ record("air-is-hardest", structures, hardest_other_minus_air)
 missed = structures.of("emd-gru", CLEAN).query("label == 'air' and predicted != 'air'")
 if len(missed):
     called_healthy = score(missed.assign(label="healthy"))
-    claims.record("air-looks-healthy", called_healthy.above(50), data=AVERAGED, split="new runs")
+    claims.record("air-looks-healthy", called_healthy.above(80), data=AVERAGED, split="new runs")
 else:
     claims.not_testable("air-looks-healthy", "no run with air was missed")
 for name in ["no-emd", "no-pca", "vote"]:
@@ -1060,7 +1059,7 @@ for name in ["fusion-cnn", "gan", "lstm"]:
     record(f"emd-beats-{name}-at-20", noise, lead("emd-gru", name, 20))
 tags = {CLEAN: "clean", 70: "70", 40: "40"}
 for name in rivals:
-    for snr in [CLEAN, 40]:
+    for snr in tags:
         if_run(f"emd-beats-{name}-at-{tags[snr]}", main, snr, lead("emd-gru", name, snr))
 claims.table("ordering")
 

@@ -30,6 +30,8 @@ seed = 0
 zema_rate = 1  # samples per second from the test rig; the publisher's files hold up to 100
 
 # %% tags=["hide-input"]
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from IPython.display import display
@@ -587,6 +589,12 @@ record_value(
     lambda s: score(given("pump", s), "recall", "pump_leak"),
     sensor_splits,
 )
+for name, state, metric in product(["cnn-v1", "cnn-v2"], STATES, ["recall", "precision"]):
+    claim = f"{name}-{state.replace('_', '-')}-{metric}"
+    if metric == "precision" and state not in main.of(name, RANDOM).predicted.values:
+        claims.not_testable(claim, "the network never names this state")
+    else:
+        record_value(claim, lambda s: main.score(name, s, metric, state))
 claims.table("value")
 
 # %% [markdown]

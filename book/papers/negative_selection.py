@@ -50,9 +50,9 @@ from hfd_core.cache import cached
 from hfd_core.datasets import load_dashlink
 from hfd_core.evaluation import Estimate, difference, mean, score
 from hfd_core.immune import NegativeSelection
-from hfd_core.progress import progress
 from hfd_core.signals import transfer_coefficients
 from hfd_core.simulators import flight
+from hfd_core.threads import in_threads
 
 chapter = Chapter("negative_selection", profile)
 claims = chapter.claims
@@ -270,23 +270,20 @@ seeds = range(seed, seed + chapter.pick(quick=1, full=30))
 
 def trials(seeds=seeds, healthy=healthy, faulty=faulty, **settings):
     """The predictions, and a row for each fit."""
-    predictions, fits = [], []
-    for s in progress(seeds, len(seeds), "fitting"):
+
+    def trial(s):
         known, unseen = split(healthy, s)
         model, curve = fitted(known.values, s, **settings)
         tested = xr.concat([unseen, faulty], "run")
         inside = (abs(model.scaled(tested.values) - 0.5) < 0.5 + model.self_radius_).all(axis=1)
-        predictions.append(
-            verdicts(tested, model.predict(tested.values) < 0, s).assign(inside=inside)
-        )
-        fits.append(
-            {
-                "detectors": len(model.radii_),
-                "coverage": 100 * curve.iloc[-1],
-                "radius": model.self_radius_,
-                "curve": curve,
-            }
-        )
+        return verdicts(tested, model.predict(tested.values) < 0, s).assign(inside=inside), {
+            "detectors": len(model.radii_),
+            "coverage": 100 * curve.iloc[-1],
+            "radius": model.self_radius_,
+            "curve": curve,
+        }
+
+    predictions, fits = zip(*in_threads(trial, seeds, "fitting"), strict=True)
     return pd.concat(predictions), pd.DataFrame(fits)
 
 
@@ -630,28 +627,27 @@ def toy(count, dimensions, rng, shift=0):
     return points
 
 
-rows = []
-for dimensions in chapter.pick(quick=[2, 5, 20], full=[2, 3, 4, 6, 8, 12, 20]):
-    for s in fewer:
-        rng = np.random.default_rng([s, dimensions])
-        known = toy(134, dimensions, rng)
-        tested, is_healthy = (
-            np.vstack([toy(2000, dimensions, rng), toy(1000, dimensions, rng, 8)]),
-            np.arange(3000) < 2000,
-        )
-        model, curve = fitted(known, s, false_alarm_rate=0.05)
-        flagged = at_equal_false_alarms(model, known, tested, is_healthy)
-        distances = KDTree(model.scaled(known)).query(model.scaled(tested))[0]
-        flagged["nearest neighbour"] = distances > model.self_radius_
-        about = {
-            "dimensions": dimensions,
-            "detectors": len(model.radii_),
-            "coverage": 100 * curve.iloc[-1],
-        }
-        about["false alarms"] = 100 * flagged["negative selection"][is_healthy].mean()
-        rows.append(
-            about | {name: 100 * hits[~is_healthy].mean() for name, hits in flagged.items()}
-        )
+def toy_trial(case):
+    dimensions, s = case
+    rng = np.random.default_rng([s, dimensions])
+    known = toy(134, dimensions, rng)
+    tested = np.vstack([toy(2000, dimensions, rng), toy(1000, dimensions, rng, 8)])
+    is_healthy = np.arange(3000) < 2000
+    model, curve = fitted(known, s, false_alarm_rate=0.05)
+    flagged = at_equal_false_alarms(model, known, tested, is_healthy)
+    distances = KDTree(model.scaled(known)).query(model.scaled(tested))[0]
+    flagged["nearest neighbour"] = distances > model.self_radius_
+    return {
+        "dimensions": dimensions,
+        "detectors": len(model.radii_),
+        "coverage": 100 * curve.iloc[-1],
+        "false alarms": 100 * flagged["negative selection"][is_healthy].mean(),
+        **{name: 100 * hits[~is_healthy].mean() for name, hits in flagged.items()},
+    }
+
+
+sizes = chapter.pick(quick=[2, 5, 20], full=[2, 3, 4, 6, 8, 12, 20])
+rows = in_threads(toy_trial, [(d, s) for d in sizes for s in fewer], "fitting")
 wide = pd.DataFrame(rows).groupby("dimensions")
 
 # %% tags=["hide-input"]
