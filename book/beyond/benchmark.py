@@ -42,7 +42,7 @@ from hfd_core import plots
 from hfd_core.book import Chapter, say
 from hfd_core.datasets import load_zema
 from hfd_core.diagnoser import sized_method
-from hfd_core.evaluation import Results, Task, confusion, difference, run_experiment
+from hfd_core.evaluation import Results, Task, confusion, difference, in_workers, run_experiment
 from hfd_core.methods import make_method
 from hfd_core.models import ChannelScaler
 from hfd_core.signals import (
@@ -148,8 +148,7 @@ class MiniRocket(TransformerMixin, BaseEstimator):
         self.kernels, self.random_state = kernels, random_state
 
     def fit(self, X, y=None):
-        seed = self.random_state % 2**31
-        rocket = MiniRocketMultivariate(self.kernels, n_jobs=-1, random_state=seed)
+        rocket = MiniRocketMultivariate(self.kernels, random_state=self.random_state % 2**31)
         self.rocket_ = rocket.fit(X.swapaxes(1, 2))
         return self
 
@@ -219,12 +218,15 @@ seeds = range(seed, seed + chapter.pick(quick=1, full=3))
 
 
 def compete(methods_for):
-    parts = [
-        run_experiment(
-            methods_for(name, task.runs), {name: task}, seeds if name in SIMULATED else seeds[:1]
-        )
-        for name, task in tasks.items()
-    ]
+    with in_workers():
+        parts = [
+            run_experiment(
+                methods_for(name, task.runs),
+                {name: task},
+                seeds if name in SIMULATED else seeds[:1],
+            )
+            for name, task in tasks.items()
+        ]
     return Results.joined(parts)
 
 
@@ -309,10 +311,11 @@ def keeping(count):
 
 
 parts = []
-for count in chapter.pick(quick=[4], full=[2, 8]):
-    few = Task(both, keeping(count))
-    [(train, _)] = few.folds(seed)
-    parts.append(run_experiment(contestants("landing gear", both[train]), {count: few}, seeds))
+with in_workers():
+    for count in chapter.pick(quick=[4], full=[2, 8]):
+        few = Task(both, keeping(count))
+        [(train, _)] = few.folds(seed)
+        parts.append(run_experiment(contestants("landing gear", both[train]), {count: few}, seeds))
 scarce = Results.joined(parts)
 
 # %% tags=["hide-input"]
