@@ -918,8 +918,8 @@ if measured is not None:
 # %% [markdown]
 # The chosen network carries over. It calls every healthy window healthy, and every window of the
 # third recording an open lower switch in phase c, with each seed. Training on the one actuator, in
-# its own units, does not: that network finds faults in most healthy windows. Scaling by amplitude
-# repairs most of this.
+# its own units, does not: that network finds faults in over half of the healthy windows. Scaling by
+# amplitude repairs this.
 #
 # On the middle recording, the network answers "b upper *and* c lower" every time. Against the
 # published label that is wrong, and it costs a third of the score. But both half-waves are plainly
@@ -936,7 +936,8 @@ if measured is not None:
 # Verdicts follow
 # [the rules of this book](../foundations/fair_evaluation.ipynb#the-rules-of-this-book).
 # **Orderings** come first. Each row is a difference that the paper says is positive; for "within
-# 0.3%", it is the room left below that mark. "The rig" is our second simulated actuator.
+# 0.3%" or "under a tenth", it is the room left below that mark. "The rig" is our second simulated
+# actuator.
 
 # %% tags=["hide-input"]
 SIMULATED, OTHER = "simulated actuator", "a second simulated actuator"

@@ -466,8 +466,8 @@ tuned["emd-gru"].trials.rename(columns=titles).style.hide().format(precision=1)
 
 # %% [markdown]
 # Pooling over time gains seven points. One PCA for the whole training set is the best reading, by
-# 15 points or more. Longer training makes EMD-GRU perfect on its training runs, and worse on new
-# ones. The rivals gain little from their trials.
+# 15 points or more. Longer training makes EMD-GRU nearly perfect on its training runs, and worse on
+# new ones. The rivals gain little from their trials.
 
 # %% tags=["hide-input"]
 pd.DataFrame(
@@ -634,9 +634,9 @@ pd.DataFrame(
 
 # %% [markdown]
 # Our best rate is a hundred times the paper's, and smaller batches do better. Both say the same:
-# at a rate of 0.0001, 200 epochs are too few updates. Our time does not depend on the rate, since
-# the epochs are fixed. The paper's grows thirtyfold, which suggests that it trained until some
-# goal was met.
+# at a rate of 0.0001, 200 epochs are too few updates. Our time does not depend on the rate, since the
+# epochs are fixed; it varies because two fits share the cores. The paper's grows thirtyfold, which
+# suggests that it trained until some goal was met.
 #
 # ### From 90 to 20 dB (Fig. 13)
 #
@@ -655,7 +655,8 @@ figure.axes[0].invert_xaxis()
 plots.show(
     figure,
     """The paper's rivals fall below 40% at 20 dB. Ours hardly notice the noise, and EMD-GRU is the
-    lowest throughout. Chance is 18%.""",
+    lowest at most levels. Each point is one training, and the raw GRU's dip where the noise is least
+    shows how unlucky one can be. Chance is 18%.""",
 )
 
 # %% [markdown]
@@ -724,7 +725,7 @@ arms = {
     "gru": (lambda runs: block_means(runs, length), best["gru"]),
     "low-pass-gru": (lambda runs: block_means(low_pass(runs, cutoff=1 / 100), length), best["gru"]),
 }
-searches, outcomes = zip(*in_threads(at_full_length, list(arms), "arms", threads=2), strict=True)
+searches, outcomes = zip(*map(at_full_length, arms), strict=True)
 quarter = Task(data("raw", [0], 40), test=data("raw", TEST, 40))
 whole = Results.joined([*outcomes, run_experiment(some("segment-lda"), {40: quarter}, seeds)])
 
@@ -952,10 +953,10 @@ if rig is not None:
     say(f"On the settled cycles, EMD-GRU minus the raw GRU is {on_rig} points.")
 
 # %% [markdown]
-# On all cycles, where always answering "no leak" scores 55%, EMD-GRU is about 13 points behind, and
-# the raw GRU and the linear model cannot be told apart. On the settled cycles the raw GRU's
-# interval is too wide for a firm difference. A leak should lower the *level* of the flow, so we
-# suspect the same cause as in the simulation.
+# On all cycles, where always answering "no leak" scores 55%, EMD-GRU is ten points behind the raw
+# GRU, and the linear model scores highest. On the settled cycles the gap to the raw GRU is wider
+# still. A leak should lower the *level* of the flow, so we suspect the same cause as in the
+# simulation.
 #
 # ## The paper's claims
 #

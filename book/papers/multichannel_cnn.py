@@ -220,15 +220,15 @@ for split in splits:
         matrices[f"{version}, {split}"] = confusion(main.of(version, split))
 plots.show(
     plots.confusion_matrices(matrices),
-    """The paper's networks (top) hardly err. Ours always find the blocked filter, nearly never the
-    blocked valve, and call most of what they miss healthy.""",
+    """The paper's networks (top) hardly err. Ours nearly always find the blocked filter, nearly never
+    the blocked valve, and call most of what they miss healthy.""",
 )
 
 # %% [markdown]
-# The perfect score on the filter is real. Its pressure drop goes as the inverse fourth power of its
-# diameter, every window holds some flow, and the healthy and blocked ranges do not touch. The
-# blocked valve is the opposite case. It slows the piston by less than the nuisance does, and when
-# in doubt a network does best to name the commonest class.
+# The nearly perfect score on the filter is real. Its pressure drop goes as the inverse fourth power
+# of its diameter, every window holds some flow, and the healthy and blocked ranges do not touch. The
+# blocked valve is the opposite case. It slows the piston by less than the nuisance does, and when in
+# doubt a network does best to name the commonest class.
 #
 # **Recall** is the share of a state's windows that are found. **Precision** is the share of the
 # windows given a diagnosis that deserve it.
@@ -314,8 +314,8 @@ recalls = pd.DataFrame(
 )
 plots.show(
     plots.score_dots(recalls, rows="state", hue="sensor"),
-    """Recall by run. The pump sensor finds pump leaks as well as all three do, and loses
-    only a few blocked filters: the paper's direction, but a small gap. Air shows only at the
+    """Recall by run. The pump sensor finds pump leaks as well as all three do. Unlike the paper's, it
+    also finds nearly every blocked filter. Air shows only at the
     cylinder, and there the one sensor beats all three.""",
 )
 
@@ -598,9 +598,9 @@ for name, state, metric in product(["cnn-v1", "cnn-v2"], STATES, ["recall", "pre
 claims.table("value")
 
 # %% [markdown]
-# Read these values as statements about *our* circuit and nuisance. The pump sensor's row is
-# inconclusive only because its interval is wider than the rules allow; all of it lies below the
-# paper's figure. The MLP's test accuracy is "higher" because it is over two points above, although its interval
+# Read these values as statements about *our* circuit and nuisance. The inconclusive rows are so only
+# because their intervals are wider than the rules allow; each lies wholly below the paper's figure.
+# The MLP's test accuracy is "higher" because it is over two points above, although its interval
 # includes the paper's value.
 
 # %% [markdown]
