@@ -42,7 +42,7 @@ from hfd_core import plots
 from hfd_core.book import Chapter, say
 from hfd_core.datasets import load_zema
 from hfd_core.diagnoser import sized_method
-from hfd_core.evaluation import Results, Task, confusion, difference, in_workers, run_experiment
+from hfd_core.evaluation import Results, Task, confusion, difference, run_experiment
 from hfd_core.methods import make_method
 from hfd_core.models import ChannelScaler
 from hfd_core.signals import (
@@ -114,6 +114,21 @@ if rig is not None:
     tasks["accumulator"] = Task(rig.assign_coords(label=rig.accumulator), by_block, max_folds=folds)
     tasks["pump"] = Task(rig, LeaveOneOut("cooler"), max_folds=folds)
 
+# %% tags=["hide-input"]
+figure, axes = plots.panels(len(tasks) // 2, 2, height=0.2 + 0.9 * len(tasks))
+for ax, (name, task) in zip(axes.flat, tasks.items(), strict=True):
+    sensor = task.runs.isel(run=len(task.runs) // 2, channel=-1 if name == "pump" else 0)
+    ax.plot(sensor.time, sensor, color="black", linewidth=0.6)
+    ax.set_title(name, fontsize=10)
+    ax.set_ylabel(f"{plots.pretty(sensor.channel.item())}\n({sensor.unit.item()})", fontsize=9)
+    ax.margins(x=0)
+figure.supxlabel("time (s)", fontsize=10)
+plots.show(
+    figure,
+    """One sensor in one case of each task. A case has from 60 to 5,000 samples. At 20 dB the noise
+    hides the pump's pressure steps from the eye.""",
+)
+
 # %% [markdown]
 # ## The contestants
 #
@@ -148,7 +163,8 @@ class MiniRocket(TransformerMixin, BaseEstimator):
         self.kernels, self.random_state = kernels, random_state
 
     def fit(self, X, y=None):
-        rocket = MiniRocketMultivariate(self.kernels, random_state=self.random_state % 2**31)
+        seed = self.random_state % 2**31
+        rocket = MiniRocketMultivariate(self.kernels, n_jobs=-1, random_state=seed)
         self.rocket_ = rocket.fit(X.swapaxes(1, 2))
         return self
 
@@ -218,15 +234,12 @@ seeds = range(seed, seed + chapter.pick(quick=1, full=3))
 
 
 def compete(methods_for):
-    with in_workers():
-        parts = [
-            run_experiment(
-                methods_for(name, task.runs),
-                {name: task},
-                seeds if name in SIMULATED else seeds[:1],
-            )
-            for name, task in tasks.items()
-        ]
+    parts = [
+        run_experiment(
+            methods_for(name, task.runs), {name: task}, seeds if name in SIMULATED else seeds[:1]
+        )
+        for name, task in tasks.items()
+    ]
     return Results.joined(parts)
 
 
@@ -286,9 +299,9 @@ seconds = seconds.loc[names, list(tasks)]
 display(seconds.rename_axis(index=None, columns="one fit, s").style.format(precision=1, na_rep=""))
 
 # %% [markdown]
-# These are medians, with any compiling included. Two fits ran at a time, and for part of the run
-# other work shared the two cores, so read nothing into a factor of two. On the longer signals, the
-# committee trains over ten times as fast as the CNNs.
+# These are medians, with any compiling included. The networks train two at a time and the others
+# alone, so read nothing into a factor of two. On the longer signals, the committee trains over ten
+# times as fast as the CNNs.
 #
 # ## Little fault data
 #
@@ -311,11 +324,10 @@ def keeping(count):
 
 
 parts = []
-with in_workers():
-    for count in chapter.pick(quick=[4], full=[2, 8]):
-        few = Task(both, keeping(count))
-        [(train, _)] = few.folds(seed)
-        parts.append(run_experiment(contestants("landing gear", both[train]), {count: few}, seeds))
+for count in chapter.pick(quick=[4], full=[2, 8]):
+    few = Task(both, keeping(count))
+    [(train, _)] = few.folds(seed)
+    parts.append(run_experiment(contestants("landing gear", both[train]), {count: few}, seeds))
 scarce = Results.joined(parts)
 
 # %% tags=["hide-input"]

@@ -98,7 +98,8 @@ plots.explorer({"Hydraulics": gear, "Electric actuator": drive, "Flight controls
 #
 # Things to try:
 #
-# 1. Lower a pump leak until it hides in the band. Then add 40 dB of noise. Which matters more?
+# 1. Lower a pump leak until it hides in the band. Then add noise 40 dB below the signal. Which
+#    matters more?
 # 2. Raise the weak relief valve's severity a step at a time. Where does it first show?
 # 3. Compare an open upper switch with an open winding. How long must you watch to tell them apart?
 #

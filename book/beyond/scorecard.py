@@ -61,7 +61,7 @@ say(f"""Of {len(orderings)} orderings, {(orderings == "holds").sum()} hold and {
 counts.rename_axis(index=None, columns=None)
 
 # %% [markdown]
-# Three cautions keep these counts in proportion.
+# Four cautions keep these counts in proportion.
 #
 # - **We did not have the papers' data.** A value that is `lower` on our simulator does not show that
 #   the paper is wrong about its own. Orderings carry over better, so they come first.
@@ -69,6 +69,9 @@ counts.rename_axis(index=None, columns=None)
 #   The counts do not rank the papers.
 # - **Claims are not independent.** One weak network can fail a whole row. And among so many 95%
 #   intervals, a few will miss by chance.
+# - **A close verdict can turn.** Where an interval ends near zero or near a limit, another seed, or
+#   another processor's rounding, may give another verdict while the score hardly moves. Read the
+#   interval as well as the word.
 #
 # Under each claim stand its place in the paper, then our data and split. For an ordering, "ours" is
 # the difference that the paper says is positive.

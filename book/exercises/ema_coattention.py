@@ -273,11 +273,11 @@ check(attention, matches_a_closed_form, "Which index sums to one, and which is a
 # %% [markdown]
 # ## Assignment: a fault that the paper left out
 #
-# Current sensors drift. `Drive(sensor_offset=...)` gives each one an offset, and the current loop
-# acts on what they read. Predict what an offset does to the measured currents, the torque and the
-# signature. Then find how large it must be before the classical rule and the co-attention network
-# mistake a healthy drive for a faulty one, and try one remedy. Hand in a notebook and at most two
-# pages.
+# Current sensors drift. With `Drive(sensor_offset=s)`, each run draws a constant offset for each
+# sensor, at random, with an rms of `s` amperes. The current loop acts on what they read. Predict what
+# an offset does to the measured currents, the torque and the signature. Then find how large it must
+# be before the classical rule and the co-attention network mistake a healthy drive for a faulty one,
+# and try one remedy. Hand in a notebook and at most two pages.
 #
 # | criterion | points | full marks for |
 # |---|---|---|

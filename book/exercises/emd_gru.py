@@ -277,7 +277,7 @@ check(
 #
 # Simplify the chapter's equations for this case, and find the variance of $h$ when the input is
 # white noise. Then write `bias_for(n)`: the bias with which $h$ has as little noise as a mean over
-# `n` samples. How many steps does that unit remember?
+# `n` samples. In how many steps does that unit's state fade by a factor of $e$?
 
 
 # %%

@@ -25,6 +25,8 @@ profile = "quick"  # exercises have no other size
 seed = 0
 
 # %%
+from dataclasses import replace
+
 import numpy as np
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import cross_val_score
@@ -88,25 +90,32 @@ def in_time(data, seed):
     return [(np.flatnonzero(data.start + 6 <= 9), np.flatnonzero(data.start >= 9))]
 
 
-dealt = runs.assign_coords(label=("run", np.random.default_rng(seed).permutation(runs.label)))
-nonsense = Task(windows(dealt, length=600, stride=20), in_time)
-run_experiment(trees, {"labels dealt at random": nonsense}, [seed]).table()
+def dealt_at_random(runs):
+    labels = np.random.default_rng(seed).permutation(runs.label)
+    return Task(windows(runs.assign_coords(label=("run", labels)), length=600, stride=20), in_time)
+
+
+cycle = [(1, 0.8), (4, -0.8), (8, 0)]  # times, and openings of the valve
+twice = replace(hydraulic.SCENARIOS["landing-gear"], valve=cycle + [(t + 9, u) for t, u in cycle])
+repeating = add_sensor_noise(hydraulic.simulate(twice, 10, seed), seed=seed)
+nonsense = {"our runs": dealt_at_random(runs), "one cycle, twice": dealt_at_random(repeating)}
+run_experiment(trees, nonsense, [seed]).table()
 
 
 # %%
 def keeps_the_halves_apart(split):
     [(train, test)] = split(data, seed)
     latest, earliest = data.start[train].max(), data.start[test].min()
-    return 2.7 < latest < 3.1 and 8.9 < earliest < 9.3
+    return 8.7 < latest + 6 < 9.1 and 8.9 < earliest < 9.3
 
 
-check(in_time, keeps_the_halves_apart, "A window lasts 6 s, so the last to train on starts at 3 s.")
+check(in_time, keeps_the_halves_apart, "`data.start` says when a window begins. When does it end?")
 
 # %% [markdown] tags=["solution"]
 # It is not fair. Both halves of a run share its pump setting and its load, so a model can recognise
-# the run and recall its label. Any score above chance on labels dealt at random comes from that.
-# Here the two halves also show different strokes, which hides much of the leak; a machine that
-# repeated one cycle would not.
+# the run and recall its label. The table deals the labels at random, so a fair split would score
+# chance. In our runs the two halves show different strokes, which hides the leak. On a machine that
+# repeats one cycle it is plain. So passing this control does not prove that a split is fair.
 
 # %% [markdown]
 # ## 3. A leak with no windows (25 minutes)
@@ -114,6 +123,8 @@ check(in_time, keeps_the_halves_apart, "A window lasts 6 s, so the last to train
 # These features are pure noise, and the labels mean nothing. Yet the cell reports a good accuracy,
 # from an ordinary cross-validation. Find the leak. Then build a classifier, `repaired`, that still
 # uses the 20 best features, but that `cross_val_score(repaired, noise, labels)` scores honestly.
+# `SelectKBest` keeps the columns that best separate the labels, and `NearestCentroid` names the class
+# with the nearest mean. `make_pipeline` joins steps into one classifier.
 
 # %%
 noise = np.random.default_rng(seed).standard_normal((100, 5000))
@@ -135,9 +146,7 @@ def finds_only_what_is_there(model):
     return nothing < 0.72 and something > 0.78
 
 
-check(
-    repaired, finds_only_what_is_there, "Every step that sees labels belongs inside the pipeline."
-)
+check(repaired, finds_only_what_is_there, "Which rows has each step seen before it is tested?")
 
 # %% [markdown] tags=["solution"]
 # The features were chosen with the test labels in view. Among 5,000 columns of noise, some agree
@@ -166,19 +175,23 @@ def interval(right, group):
 # %%
 def covers_the_truth(interval):
     rng, group = np.random.default_rng(seed), np.arange(2000) // 50
-    ends = np.array(
-        [interval(rng.random(2000) < rng.beta(0.7, 0.3, 40)[group], group) for _ in range(200)]
-    )
-    held = np.mean((ends[:, 0] <= 0.7) & (ends[:, 1] >= 0.7))
-    return held > 0.86 and np.mean(ends[:, 1] - ends[:, 0]) < 0.25
+    right = rng.random((200, 2000)) < rng.beta(0.7, 0.3, (200, 40))[:, group]
+    low, high = np.transpose([interval(experiment, group) for experiment in right])
+    around_the_score = (low < right.mean(axis=1)) & (right.mean(axis=1) < high)
+    held = np.mean((low <= 0.7) & (high >= 0.7))
+    return around_the_score.all() and held > 0.86 and 0.185 < np.mean(high - low) < 0.23
 
 
-check(interval, covers_the_truth, "It should hold 0.7 in over 86% of them, and be under 0.25 wide.")
+check(
+    interval,
+    covers_the_truth,
+    "It should lie around each experiment's score, be about 0.2 wide, and nearly always hold 0.7.",
+)
 
 # %% [markdown] tags=["solution"]
-# Some runs are easy and some hard, so 2,000 windows are worth little more than 40 trials. Resampling
-# single windows gives an interval about a fifth as wide, which misses the truth more often than not.
-# Even ours is slightly narrow, which is why the book widens it when groups are few.
+# Some runs are easy and some hard, so 2,000 windows are worth only about 80 independent trials.
+# Resampling single windows gives an interval about a fifth as wide, which misses the truth more often
+# than not. Even ours is slightly narrow, which is why the book widens it when groups are few.
 
 # %% [markdown]
 # ## Assignment: audit a paper

@@ -141,9 +141,9 @@ check(
 
 # %% [markdown] tags=["solution"]
 # At rest $\dot\alpha = 0$, so $p_\text{set} - p_p = \alpha\,\Delta p_\text{droop}$. A leak $Q$ raises
-# $\alpha$ by $Q / (D n)$. The published leaks run from 1 to 2 mm, so most of them can pass for a
-# healthy pump that is set low. No better pressure sensor would change that. A record of the same
-# pump when it was new would.
+# $\alpha$ by $Q / (D n)$. The published leaks run from 1 to 2 mm, so on a pump that is set high, most
+# of them can pass for a healthy pump that is set low. No better pressure sensor would change that. A
+# record of the same pump when it was new would.
 
 # %% [markdown]
 # ## 3. How fast does the gear rise? (30 minutes)
@@ -192,7 +192,8 @@ for cause, slower in {
 # %%
 def matches_the_lift(speed):
     errors = []
-    for opening, factor, port_mm in [(0.8, 1, 6), (0.8, 1, 3), (0.4, 2, 6), (1, 0.5, 2)]:
+    cases = [(0.8, 1, 6), (0.8, 1, 3), (0.4, 2, 6), (1, 0.5, 2), (1, 3.5, 6)]
+    for opening, factor, port_mm in cases:
         lift = hydraulic.Scenario(duration=3, valve=[(0.5, opening)])
         run = trial(lift, load_factor=factor, valve_port_mm=port_mm, cylinder_leak_lpm_per_bar=0)
         p_supply = reading(run, "filter_pressure", 2.5) * BAR

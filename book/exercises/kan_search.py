@@ -196,7 +196,8 @@ check(convolve, matches_the_layer, "Transform each sample first. Taps run forwar
 # of the expected reward, for any baseline.
 #
 # If the baseline leaves the mean alone, what is it for? Four children have the `accuracies` below.
-# At $\theta = 0$, find the estimate's scatter with no baseline, and with their mean as the baseline.
+# At $\theta = 0$, find the estimate's rms distance from its mean, with no baseline, and with the mean
+# accuracy as the baseline.
 
 # %%
 accuracies = np.array([96.0, 97.0, 98.0, 99.0])

@@ -78,7 +78,7 @@ def lengths(model, samples):
 
 check(
     slow,
-    lambda model: lengths(model, 120) == lengths(paper, 600),
+    lambda model: all(lengths(model, n) == lengths(paper, 5 * n) for n in [120, 121, 360]),
     "How many values a second does each convolution receive, in the paper's network and in yours?",
 )
 

@@ -169,7 +169,8 @@ check(
 # Write `enlarge(point, selves, radius)`, which returns the centre and the radius of the paper's
 # detector for one `point` outside self. `selves` has a row for each self point, and `radius` is
 # $r_s$. Then prove that the ball overlaps no self sphere, and that it holds the V-detector of the
-# same point. How much larger is it, for the points in `candidates`?
+# same point. With `space.radius` as $r_s$, by what factor does the radius grow for the points in
+# `candidates`?
 
 # %%
 space = jumpy.space_

@@ -177,7 +177,8 @@ pd.DataFrame(
 # motor's power.
 #
 # The experimenters ran the oil cooler in three states, one after another, and stepped the precharge
-# down within each. A **block** ends when either setting changes, which gives 14 blocks.
+# down within each. The second and third begin while it is still at 90 bar. A **block** ends when
+# either setting changes, which gives 14 blocks.
 
 # %%
 rig = chapter.measured(load_zema, ["PS1", "EPS1", "FS1"], "accumulator", zema_rate)

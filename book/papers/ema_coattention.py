@@ -248,8 +248,8 @@ say(
 # The paper fits its model to its rig by *differential evolution*: a population of guesses, in which
 # each is challenged by a mix of others, and the better one stays. We have no such rig, so we check
 # the procedure instead. We record a 2 mm step with noise, hide five parameters, and look for each
-# in a range of twenty to one, well off its middle. We do it once with no load, and once against a
-# known spring that reaches 10 kN.
+# in a range of twenty to one. The search is on a logarithmic scale, where the true value lies well
+# off the middle. We do it once with no load, and once against a known spring that reaches 10 kN.
 
 
 # %%
@@ -356,10 +356,10 @@ plots.show(
 # %% [markdown]
 # Why the stall? With one phase gone, the other two carry equal and opposite currents, and can pull
 # the rotor along one axis only. Twice in each electrical period, that gives no torque at all. A
-# fast rotor coasts through such a dead angle. But with Table 1's friction it stops within $J/B = 5$
-# ms, so a slow one gets stuck. There, the current that our controller asks for would have to pass
-# through the dead phase, so almost none flows. The paper describes no stall, and has the other
-# phases' currents grow instead. We cannot tell why: its controller's settings are not given.
+# fast rotor coasts through such a dead angle. But with Table 1's friction it loses most of its speed
+# in $J/B = 5$ ms, so a slow one gets stuck. There, the current that our controller asks for would
+# have to pass through the dead phase, so almost none flows. The paper describes no stall, and has the
+# other phases' currents grow instead. We cannot tell why: its controller's settings are not given.
 #
 # ### The data
 #
@@ -525,9 +525,9 @@ recalls = pd.DataFrame(
 reported = {state: claims.paper(f"{key(state)}-recall") for state in STATES}
 plots.show(
     plots.score_dots(recalls, rows="state", paper=reported),
-    """With the paper's split, our recalls lie near its values. On new frequencies, and with an eighth of
-    the windows, the electrical faults lose little, but the healthy state and both sensor faults lose
-    15 points or more.""",
+    """With the paper's split, our recalls lie within six points of its values. On new frequencies,
+    and with an eighth of the windows, the electrical faults lose little, but the healthy state and
+    both sensor faults lose 15 points or more.""",
 )
 
 # %% tags=["hide-input"]
@@ -537,7 +537,7 @@ figure = plots.confusion_matrices({HELD_OUT: counts}, columns=1)
 figure.set_figheight(5.2)
 plots.show(
     figure,
-    """There are two kinds of error. An open switch is taken for an open winding in the same phase,
+    """Most errors are of two kinds. An open switch is taken for an open winding in the same phase,
     or the reverse. And the healthy state and the two sensor faults are taken for one another.""",
 )
 
@@ -558,7 +558,7 @@ plots.show(
     plots.score_curves(curves, "frequency of the command (Hz)", hue="state"),
     """Electrical faults are missed at low frequencies, where the motor stalls. The speed sensor is
     missed most from 2 to 4 Hz. Health and the position sensor are missed above 4 Hz, where even a
-    healthy drive runs into the voltage limit.""",
+    healthy drive runs into the voltage limit. Health is also often missed at the lowest frequency.""",
 )
 
 # %% [markdown]
@@ -644,8 +644,8 @@ say(f"""With the sensor open, the GRU's commonest answer is "{plots.pretty(misse
 # %% [markdown]
 # That is chance, for all three cells: they call nearly everything healthy. It seems that they know
 # the lost sensor by the *height* of its current, the one that top speed takes. This actuator has
-# less friction and a lower supply, so it never gets there. The trees see only normalised currents,
-# and keep some skill.
+# less friction and a lower supply, so even its top speed takes less current. The trees see only
+# normalised currents, and keep some skill.
 #
 # The paper, though, fitted its model to its rig before it trained. So we do that too: we identify
 # the five parameters from one healthy step of the other actuator, simulate the training set again,
@@ -766,8 +766,8 @@ pd.DataFrame(
 # ([2025](https://doi.org/10.1016/j.dib.2025.111286); data under CC BY 4.0) recorded an inverter-fed
 # synchronous machine when healthy, and with open switches. It is another machine, it turns
 # steadily, and its currents are in steps of its converter, or *counts*. A period has about 46
-# samples; we make no use of their stated rate, 10 Hz. We train on simulation alone, and choose
-# among the candidates on simulation too.
+# samples; their stated rate, 10 Hz, serves only for the figure's time axis. We train on simulation
+# alone, and choose among the candidates on simulation too.
 #
 # The network gets 128 samples, four to a step. It chooses among 22 states: healthy, each switch
 # open, and each pair. Two facts about the recordings did enter this design: their rough period, and
@@ -925,7 +925,7 @@ if measured is not None:
 # published label that is wrong, and it costs a third of the score. But both half-waves are plainly
 # missing in the figure, and the classical rule mostly agrees. We think that two switches were not
 # conducting, though we cannot confirm it. The networks that score higher do so by naming only one
-# of the two, and which one depends on the seed.
+# of the two, usually the labelled one.
 #
 # The classical rule needs no training, and does about as well on these three clean recordings. The
 # network's lead shows only on the simulated drives, with their pairs of faults and distorted
@@ -1000,10 +1000,10 @@ for first, second in [("gru", "rnn"), ("lstm", "gru")]:
 claims.table("ordering")
 
 # %% [markdown]
-# The open winding's row is averaged over all runs, and reversed by the stalls; while the motor
-# turns, the other phases do peak higher. The sensor faults' row is judged on new frequencies, and
-# changes sign with the paper's split. The two rows on the cells compare networks that are all at
-# chance.
+# The open winding's row is averaged over all runs, stalls included. While the motor turns, the other
+# phases do peak higher, but we have not measured their rms apart from the stalls. The sensor faults'
+# row is judged on new frequencies, and changes sign with the paper's split. The two rows on the cells
+# compare networks that are all at chance.
 #
 # **Values** of Table 2 are compared like with like, on random windows, with new frequencies beside
 # them. Within two points is consistent, and an interval wider than ±5 is inconclusive. The rig's
@@ -1035,6 +1035,9 @@ for cell in CELLS:
 claims.table("value")
 
 # %% [markdown]
+# A value with an interval wider than ±5 points is `inconclusive`, however far off it lies. The GRU's
+# recall of the open sensor is such a case: all of its interval is far below the paper's value.
+#
 # ## Where we differ from the paper
 #
 # | what | the paper | here | why |
@@ -1060,7 +1063,7 @@ findings = [
     f"""With the paper's random split, a small version of its network scores {leaky:%}, near the
     paper's 97.7%. On fewer windows, it falls from {main.score("co-attention", RANDOM).value:.1f}% to {fair:%}
     when whole frequencies are held out. Simple trees then score {trees.value:.1f}%, and chance is 8%.""",
-    f"Co-attention adds {gain} points to the same network without it.",
+    f"On new frequencies, co-attention adds {gain} points to the same network without it.",
     f"""On a different simulated actuator, the network scores {transfer.score("gru", "rig").value:.0f}%, where chance
     is 50%. After the simulator is fitted to that actuator, as the paper does, it scores
     {matched.score("gru", "identified").value:.1f}%.""",

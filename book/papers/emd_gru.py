@@ -302,8 +302,9 @@ plots.show(
 # Training on 5,000 steps takes minutes, and we need hundreds of fits. So we decompose at the full
 # rate, and then average each series over blocks. The rivals get the same blocks of the raw signals.
 # We call this the **averaged variant**, and it comes with a warning: a mean over 50 samples is
-# itself a low-pass filter, which cuts the noise by 17 dB for *every* method. Whether EMD helps
-# against noise is therefore judged [at full length](#at-full-length).
+# itself a low-pass filter, which cuts the rivals' noise by 17 dB, while EMD, which comes first, still
+# meets all of it. Whether EMD helps against noise is therefore judged [at full
+# length](#at-full-length).
 
 # %%
 CLEAN = np.inf  # dB
@@ -361,7 +362,7 @@ shares = {f"{level(snr)}, {reading}": share.mean(axis=0) for (snr, reading), sha
 plots.show(
     plots.heat_table(pd.DataFrame(shares, summary.channel.values).T, "variance kept (%)", 100),
     """On clean signals both kinds of PCA keep over 95% for every sensor, helped by how few modes
-    there are. At 40 dB they keep less, since the noise fills all ten.""",
+    there are. At 40 dB most keep less: noise adds modes, and spreads the signal over more of them.""",
 )
 
 # %% [markdown]
@@ -704,8 +705,7 @@ def principal_series(runs):
     return xr.DataArray(series, runs.isel(time=0, channel=0, drop=True).coords, runs.dims)
 
 
-def at_full_length(name):
-    convert, settings = arms[name]
+def at_full_length(name, convert, settings):
     train = convert(observable(recorded(0, 40)))
     validation = Task(train, test=convert(observable(recorded(3, 40))[: 3 * size]))
     search = tune(
@@ -725,7 +725,7 @@ arms = {
     "gru": (lambda runs: block_means(runs, length), best["gru"]),
     "low-pass-gru": (lambda runs: block_means(low_pass(runs, cutoff=1 / 100), length), best["gru"]),
 }
-searches, outcomes = zip(*map(at_full_length, arms), strict=True)
+searches, outcomes = zip(*(at_full_length(name, *arm) for name, arm in arms.items()), strict=True)
 quarter = Task(data("raw", [0], 40), test=data("raw", TEST, 40))
 whole = Results.joined([*outcomes, run_experiment(some("segment-lda"), {40: quarter}, seeds)])
 
@@ -738,6 +738,7 @@ for name, search in zip(arms, searches, strict=True):
             difference(seen.of(name, 40), seen.of("gru", 40))
         )
     table.loc[name, "epochs"] = str(search.best["epochs"])
+    table.loc[name, "training time, s"] = f"{whole.fits_of(name, 40).seconds.mean():.0f}"
 table.fillna("")
 
 # %% [markdown]
@@ -955,8 +956,8 @@ if rig is not None:
 # %% [markdown]
 # On all cycles, where always answering "no leak" scores 55%, EMD-GRU is ten points behind the raw
 # GRU, and the linear model scores highest. On the settled cycles the gap to the raw GRU is wider
-# still. A leak should lower the *level* of the flow, so we suspect the same cause as in the
-# simulation.
+# still. On this rig, unlike in our circuit, a leak lowers the flow. That is again a *level*, so we
+# suspect the same cause as in the simulation.
 #
 # ## The paper's claims
 #
@@ -1067,7 +1068,7 @@ claims.table("ordering")
 # %% [markdown]
 # The rows that put a rival "below" some mark are reversed partly by our block means, so give them
 # little weight. The variance is a mean over the sensors; at 40 dB most of them fall below 95%. The
-# row on missed air rests on a handful of runs.
+# row on missed air rests on only two errors, so give its verdict no weight.
 #
 # **Values** are statements about *our* circuit and nuisance, and the long table folds away.
 
@@ -1134,13 +1135,14 @@ toy_scores = [
 ]
 findings = [
     f"""At 40 dB, on signals averaged to {steps} steps, EMD-GRU scores {at_40["emd-gru"]:%}, against the
-    paper's 89.3%. But seven methods on the raw signals, a linear model among them, score {min(others):.1f} to {max(others):.1f}%. Chance is {chance(seen.of("gru", 40)):.0f}%.""",
+    paper's 89.3%. But seven methods on the raw signals, a linear model among them, score {min(others):.1f} to {max(others):.1f}%. Chance is {chance(seen.of("gru", 40)):.0f}%.
+    These scores leave out the runs whose fault never acts; with those, EMD-GRU scores {main.score("emd-gru", 40).value:.1f}%.""",
     f"""EMD does not protect our diagnosis from noise. On {length:,} samples at 40 dB, with a quarter of
     the training runs, EMD-GRU minus a GRU on the raw signals is {gap} points.""",
     f"""The modes are fragile. Trained at 40 dB and tested *without* noise, EMD-GRU scores
     {grid["emd-gru", 40, CLEAN].value:.0f}%, and the raw GRU {grid["gru", 40, CLEAN].value:.0f}%.""",
-    f"""EMD does help when the fault is a weak oscillation. In a noise-free toy with pump ripple,
-    it lifts the GRU from chance, {toy_scores[0]:.0f}%, to {toy_scores[1]:.1f}%. Merely removing the signal's level
+    f"""EMD does help when the fault is a weak oscillation. In a noise-free toy with pump ripple at many speeds,
+    it lifts the GRU from {toy_scores[0]:.0f}%, where chance is 50%, to {toy_scores[1]:.1f}%. Merely removing the signal's level
     gives {toy_scores[2]:.0f}%.""",
     f"""The training recipe as printed reaches only {as_printed:.0f}%, since its learning rate dies away.""",
 ]

@@ -602,9 +602,8 @@ def on_rig(methods, states):
 
 
 if rig is not None:
-    with in_workers():
-        parts = [part for c in coolers for part in on_rig(chosen(c), [c])]
-        measured = Results.joined(parts + on_rig(rivals(width=3), coolers))
+    parts = [part for c in coolers for part in on_rig(chosen(c), [c])]
+    measured = Results.joined(parts + on_rig(rivals(width=3), coolers))
     display(measured.table())
 
 # %% tags=["hide-input"]
@@ -656,8 +655,7 @@ methods = chosen("gear")
 methods |= {name: grown(filters=(f, f, f), width=width) for name, (f, width) in hand_made.items()}
 new_runs = {"all windows": Task(known, test=unseen)}
 seeds = range(seed, seed + chapter.pick(quick=1, full=6))
-with in_workers():
-    simulated = run_experiment(methods | rivals(width=5), new_runs, seeds)
+simulated = run_experiment(methods | rivals(width=5), new_runs, seeds)
 
 ALL, MOVING = "all windows", "moving windows"
 rows = simulated.predictions
@@ -783,7 +781,7 @@ search_time = sum(
 say(f"""On the simulated task, the first search trains {len(tried)} children in {search_time:.0f} s.
     One full training takes {fit_time["searched"]:.0f} s for its winner, {fit_time["12-11-12"]:.0f} s for
     12-11-12, {fit_time["12-11-12, no splines"]:.0f} s for the CNN of as many weights, and
-    {fit_time["feature trees"]:.1f} s for the feature trees. Two fits run at a time, and compiling is included.""")
+    {fit_time["feature trees"]:.1f} s for the feature trees. Two networks train at a time, and compiling is included.""")
 
 # %% [markdown]
 # **The splines earn a little.** On the simulated task they add two or three points over a CNN with
@@ -824,7 +822,7 @@ for task in pictured:
     else:
         final = Task(rig, tested_in([task], LeaveOneOut("cooler")))
     grown_up = {str(choice): grown(**choice) for row in picks.values() for choice in row[:10]}
-    with in_workers():
+    with in_workers():  # which give back the memory that each architecture takes
         retrained.append(run_experiment(grown_up, {"test": final}, [seed]))
     tests = {
         name: pd.concat(
@@ -899,10 +897,9 @@ for draw in seeds:
         cut, lambda *_, early=early: [(np.flatnonzero(early), np.flatnonzero(~early))]
     )
     tasks[f"new runs #{draw}"] = Task(cut[early], test=unseen)
-with in_workers():
-    recordings = run_experiment(
-        {name: rivals(5)[name] for name in ["12-11-12", "feature trees"]}, tasks, [seed]
-    )
+recordings = run_experiment(
+    {name: rivals(5)[name] for name in ["12-11-12", "feature trees"]}, tasks, [seed]
+)
 
 rows = recordings.predictions.assign(right=lambda r: 100.0 * (r.label == r.predicted))
 by_draw = rows.groupby(["method", "condition"], sort=False).right.mean().reset_index()

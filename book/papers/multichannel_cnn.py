@@ -64,8 +64,8 @@ chapter.findings_here()
 # whether the circuit is healthy or has one of five faults: a leak in the pump, a blocked filter, a
 # leak inside the cylinder, a blocked valve, or air in the oil.
 #
-# Two faults show plainly when all else is held equal. A leak makes the pump deliver more oil, and
-# its pressure sags as its flow rises (the paper's Fig. 5).
+# Two faults show plainly when all else is held equal. A leak makes the pump displace more oil to
+# deliver the same flow, and its pressure sags as its displacement rises (the paper's Fig. 5).
 
 # %%
 twins = {"healthy": hydraulic.Condition(), "pump_leak": hydraulic.Condition(pump_leak_mm=1.5)}
@@ -86,7 +86,7 @@ runs = hydraulic.run("landing-gear", twins)
 drop = runs.sel(channel=["pump_pressure"]) - runs.sel(channel="filter_pressure", drop=True)
 plots.show(
     plots.signals(drop.assign_coords(channel=["drop over the filter"]), row_height=2),
-    "The blockage multiplies the pressure drop over the filter, but only while oil flows. The drop at rest is the check valve's.",
+    "The blockage multiplies the pressure drop over the filter, but only while oil flows. The drop at rest is mostly the check valve's.",
 )
 
 # %% [markdown]
@@ -124,7 +124,7 @@ say(f"""{len(runs)} runs give {len(data):,} windows. The simulator marks
 # %% tags=["hide-input"]
 plots.show(
     plots.signals(runs[runs.label.isin(["healthy", "pump_leak"])][:10, :, ::2]),
-    """What the network is given: five healthy and five leaking runs, with nuisance and noise.
+    """Two of the three pressures in five healthy and five leaking runs, with nuisance and noise.
     Large leaks stand out. Small ones lie among healthy pumps that happen to be set low.""",
 )
 
@@ -265,8 +265,8 @@ pd.DataFrame(table).loc[main.fits.method.unique()].style.format(precision=1, na_
 # Our sizes are of the saved model: a network's weights, or the windows that the SVM and k-NN keep.
 # The paper's CNN sizes seem to include Adam's state, which triples them. Two methods are perfect
 # on their training sets by construction: the trees grow until they are, and each window is its own
-# nearest neighbour. The linear SVM overfits. Its 1,800 noisy inputs are enough to separate the
-# training windows, and it then tests little above chance.
+# nearest neighbour, which outweighs the other four. The linear SVM overfits. Its 1,800 noisy inputs
+# are enough to separate the training windows, and it then tests little above chance.
 #
 # ### One sensor or three (Fig. 7)
 #
@@ -316,7 +316,7 @@ plots.show(
     plots.score_dots(recalls, rows="state", hue="sensor"),
     """Recall by run. The pump sensor finds pump leaks as well as all three do. Unlike the paper's, it
     also finds nearly every blocked filter. Air shows only at the
-    cylinder, and there the one sensor beats all three.""",
+    cylinder, and there the one sensor does at least as well as all three.""",
 )
 
 # %% [markdown]
@@ -413,8 +413,8 @@ levers = run_experiment(
 tried = pd.concat([levers.scores(), patience.scores()]).sort_values("condition", kind="stable")
 plots.show(
     plots.score_dots(tried, rows="condition", hue="method"),
-    """Longer training and more runs each add a few points. Seeing the whole cycle adds far more,
-    and then a linear model does as well as the network.""",
+    """Longer training adds little, and more runs about seven points. Seeing the whole cycle adds far
+    more, and then a linear model does as well as the network.""",
 )
 
 # %% [markdown]
@@ -422,14 +422,15 @@ plots.show(
 # the lift and the return, always at the same times. It is also three times the evidence, and gives the
 # network a larger dense layer. We have not separated these causes, nor tried a vote among a run's
 # windows. One likely cause is physical: a heavy load slows only the lift, while a blocked valve slows
-# both strokes.
+# both strokes. That rules out the load, though not a smaller command.
 
 # %% tags=["hide-input"]
 cut_up, seen_whole = (
     levers.score("cnn-v2", c, "recall", "valve_blockage")
     for c in ["more runs", "more runs, seen whole"]
 )
-say(f"The network finds {cut_up:%} of blocked valves in windows, and {seen_whole:%} in whole runs.")
+say(f"""With {more} times the runs, the network finds {cut_up:%} of blocked valves in windows, and
+    {seen_whole:%} in whole runs.""")
 
 # %% [markdown]
 # ### How small a fault can it find?
@@ -502,7 +503,7 @@ if rig is not None:
     switching = rig.sel(channel="PS2", time=slice(9, 9.999)).mean("time").groupby("valve").median()
     leak = chapter.pick(quick="pump leak: by block", full="pump leak, settled: by block")
     gap = difference(measured.of("lda", leak), measured.of("cnn-v1", leak))
-    say(f"""The networks learn from real pressures too, but show no clear gain over LDA. In the row
+    say(f"""The networks learn from real pressures too, but never clearly beat LDA. In the row
         "{leak}", LDA minus version 1 is {gap} points.
 
         The valve is easy for every method, because a worn valve switches late.
@@ -619,7 +620,7 @@ claims.table("value")
 # | kernels | Eq. 5 shares one across channels | weights for each channel | The model grows with its channels in Table 6. |
 # | decay | "lr × 0.9/epoch" | × 0.9 each epoch | Dividing by the epoch's number would end learning within a few epochs. |
 # | scaling | "normalised" | by the training set's mean and spread | Scaling each window alone would erase the pressure level. |
-# | rivals | named, without sizes | MLP of 256 and 64; 2-D CNN of 16 and 32 kernels; LSTM of 128 units, reading 0.3 s a step; linear SVM with $C = 1$; five neighbours | Ordinary choices, not tuned. |
+# | rivals | named, without sizes | MLP of 256 and 64; 2-D CNN of 16 and 32 kernels; LSTM of 128 units, reading 0.3 s a step; linear SVM with $C = 1$; five neighbours, weighted by distance | Ordinary choices, not tuned. |
 # | "precision" in Table 6 and Fig. 7 | one word for both | accuracy, and recall for single faults | Table 6's figures are the accuracies of Tables 3 and 4. |
 # | v1's accuracy | 98.2, though Table 3 adds up to 98.1 | compared with 98.2 | It is the figure that the paper quotes. |
 #
@@ -637,8 +638,8 @@ findings = [
     f"""On our circuit, version 1 scores {v1:%} on held-out runs and version 2 {v2:%}, against the
     paper's 98.2% and 99.4%. Chance is 50%, and simple trees score {trees.value:.1f}%.""",
     f"""Of the paper's {len(verdicts)} comparisons, {verdicts.count("holds")} hold, among them that three
-    sensors beat one. The CNN's lead over an LSTM is {claims.verdict("v1-beats-lstm")}, and the gain
-    from the two differences is {claims.verdict("v2-beats-v1")}."""
+    sensors beat one. The claim that the CNN beats an LSTM is {claims.verdict("v1-beats-lstm")}, and
+    the claim that the two differences help is {claims.verdict("v2-beats-v1")}."""
     if claims.judge
     else "The paper's orderings are measured below, and judged only in the full profile.",
     f"""The score depends on how much runs differ in load and settings. On new runs it is
@@ -653,4 +654,7 @@ if rig is not None:
     findings.append(f"""On a real rig, with whole stretches of the experiment held out, version 1 grades
     pump leakage with an accuracy of {cnn:%} and a linear model with {lda:%}. Chance is
     {chance(measured.of("lda", "pump leak: by block")):.0f}%.""")
+    if profile == "full":
+        cnn, lda = (measured.score(name, leak).value for name in ["cnn-v1", "lda"])
+        findings[-1] += f" On the settled cycles alone, they score {cnn:.0f}% and {lda:.0f}%."
 chapter.finish(findings, experiments)

@@ -212,8 +212,8 @@ models = {
 }
 plots.show(
     plots.balls_2d(models, ["elevator, scaled", "rudder, scaled"]),
-    """Self is blue, detectors are orange, and what stays white passes as healthy. Fixed detectors
-    cannot get near self. The others spend most of their number on the narrow gaps beside it.""",
+    """Self is blue, detectors are orange, and blue and white both pass as healthy. Fixed detectors
+    cannot enter the narrow gaps beside self. The others spend most of their number there.""",
 )
 
 # %% [markdown]
@@ -325,8 +325,8 @@ summary(main)
 # The detection rates look like the paper's, but they mean little: **most healthy sorties are
 # flagged too**. In three dimensions, 134 spheres of radius 0.05 fill at most 7% of the cube, and a
 # new healthy sortie usually falls between them. The better a method covers those gaps, the more
-# false alarms it raises. Fixed detectors raise the fewest only because they never reach their
-# coverage. "Inside the box" leaves out the faults that our box catches without any detector.
+# false alarms it raises. Fixed detectors raise the fewest only because they cover the least. "Inside
+# the box" leaves out the faults that our box catches without any detector.
 #
 # The paper's 1.7% would need healthy points in tight clusters, a much lower coverage, or a test set
 # made mostly of the fitted sorties. It does not say which sorties it counted.
@@ -499,9 +499,10 @@ summary(asked).assign(
 )
 
 # %% [markdown]
-# We get the rate that we asked for, with a radius about four times the paper's. The three
-# distances detect equally well. But Manhattan and Chebyshev balls have flat faces, which fit
-# against self without gaps, so they need under a tenth of the detectors.
+# We get the rate that we asked for, with a radius about four times the paper's. Overall, the three
+# distances detect equally well; the rates inside the box do not compare, since the box grows with the
+# self radius. But Manhattan and Chebyshev balls have flat faces, which fit against self without gaps,
+# so they need under a tenth of the detectors.
 #
 # ### Is a simpler method better?
 #
@@ -768,8 +769,8 @@ if minutes is not None:
     seen = [loss for loss, found in injected.items() if found.value >= 50]
     visible = f"{seen[0]}%" if seen else "none"
     say(f"""That leaves {len(usable)} minutes. Their slopes have a standard deviation of {100 * (recorded.std() / recorded.mean()).item():.0f}% of their mean.
-        Untouched, {injected[0]:%} of them are flagged. The smallest loss
-        that is flagged in half of them is **{visible}**.""")
+        Untouched, {injected[0]:%} of them are flagged. Of the losses that we try, the smallest
+        that is flagged in at least half of them is **{visible}**.""")
 
 # %% [markdown]
 # These coefficients scatter about twenty times as widely as our simulated ones. Negative selection
@@ -821,7 +822,7 @@ claims.table("ordering")
 
 # %% [markdown]
 # **Values** describe *our* sorties. Detection rates get no verdict, since the paper gives no fault
-# sizes.
+# sizes. Nor does the count of fixed detectors, whose radius is our choice.
 
 # %% tags=["hide-input"]
 for name, (predictions, fits) in papers.items():
@@ -867,5 +868,5 @@ findings = [
 ]
 if minutes is not None:
     findings.append(f"""On recorded flights, healthy coefficients scatter by
-    {100 * (recorded.std() / recorded.mean()).item():.0f}%. The smallest loss of gain that is usually seen is {visible}.""")
+    {100 * (recorded.std() / recorded.mean()).item():.0f}%. Of the losses of gain that we inject, the smallest that is usually seen is {visible}.""")
 chapter.finish(findings)
