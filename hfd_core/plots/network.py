@@ -7,12 +7,14 @@ from matplotlib.figure import Figure
 
 from hfd_core.plots.style import BLUE, GREEN, GREY, INK, ORANGE, panels
 
-# Layers that only rearrange or drop values are left out.
-_DRAWN = {
+# These only rearrange or drop values. Any other layer is drawn, if need be under its class's name.
+_LEFT_OUT = {"Cropping1D", "Dropout", "Flatten", "Reshape"}
+_NAMED = {
     "InputLayer": ("input", GREY),
     "Conv1D": ("convolution", BLUE),
     "KANConv1D": ("KAN convolution", BLUE),
     "GlobalAveragePooling1D": ("mean over time", GREEN),
+    "MaxPooling1D": ("max pool", GREEN),
     "MaxOfPairs": ("max pool", GREEN),
     "Dense": ("dense", ORANGE),
 }
@@ -20,11 +22,12 @@ _DRAWN = {
 
 def network(model: Any) -> Figure:
     """A box for each layer, with the shape of its output and its number of weights."""
-    layers = [layer for layer in model.layers if type(layer).__name__ in _DRAWN]
+    layers = [layer for layer in model.layers if type(layer).__name__ not in _LEFT_OUT]
     figure, [[ax]] = panels(height=2.3)
     tallest = max(layer.output.shape[1] for layer in layers)
     for x, layer in enumerate(layers):
-        name, color = _DRAWN[type(layer).__name__]
+        kind = type(layer).__name__
+        name, color = _NAMED.get(kind, (kind, GREY))
         shape = layer.output.shape[1:]
         height, width = (shape[0] / tallest) ** 0.5, 0.1 + 0.05 * (*shape, 1)[1] ** 0.5
         ax.bar(x, height, width, bottom=-height / 2, color=color, alpha=0.8, edgecolor=INK)
