@@ -36,7 +36,7 @@ installed: $(READY)
 	$(BIN)/python tests/installed.py $(CHAPTER)
 
 bench: $(READY)
-	$(foreach script,$(filter-out %/plain_keras.py,$(sort $(wildcard benchmarks/*.py))),$(BIN)/python $(script) &&) echo Done
+	$(foreach script,$(sort $(wildcard benchmarks/*.py)),$(BIN)/python $(script) &&) echo Done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed: make PYTHON=...')"

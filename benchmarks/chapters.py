@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from hfd_core.book.execute import execute
+from hfd_core.book.exercises import is_exercise
 from hfd_core.book.sources import chapters, read_source, write_notebook
 from hfd_core.files import book_root
 
@@ -14,7 +15,7 @@ def main():
     for name, source in chapters(book_root()).items():
         notebook = read_source(source)
         shows = [i for i, cell in enumerate(notebook.cells) if "plots.show(" in cell.source]
-        if not shows or source.parent.name == "exercises":
+        if not shows or is_exercise(source):
             continue
         notebook.cells = notebook.cells[: shows[0] + 1]
         notebook.metadata.pop("jupytext", None)

@@ -1,6 +1,6 @@
 """A network's two steps, to learn and to predict, compiled once for each architecture.
 
-Each compilation takes XLA two seconds, and 30 MB that it never gives back. So the steps hold no
+Each compilation takes XLA two seconds, and 40 MB that it never gives back. So the steps hold no
 weights. They are handed a network's, and all networks of one architecture can share them, at once.
 """
 

@@ -37,7 +37,8 @@ class Pump(NamedTuple):
     speed: Annotated[float, published("r/min")] = 5000 / 60
     setting: Annotated[float, published("psi")] = 3000 * PSI
     displacement: Annotated[
-        float, Note("cm³/rev", "engine: twice the cylinder's demand; others: half its flow")
+        float,
+        Note("cm³/rev", "engine: twice the cylinder's demand; others: half the engine's flow"),
     ] = 10 * CM3
     droop: Annotated[float, Note("psi", "5% from no flow to full flow")] = 150 * PSI
     lag: Annotated[float, Note("s", "a compensator strokes in tens of milliseconds")] = 0.03
