@@ -107,8 +107,8 @@ if rig is not None:
     shown = [np.flatnonzero(alike & (rig.pump == level))[-1] for level in range(3)]
     plots.show(
         plots.signals(rig[shown]),
-        """Three settled cycles that differ only in the pump's leak. A leak costs a little flow and draws
-    a little more power. The pressure hardly changes.""",
+        """Three settled cycles at one oil temperature, which differ only in the pump's leak. Here a leak
+    costs a little flow and draws a little more power. The pressure hardly changes.""",
     )
 
 # %% [markdown]
@@ -470,9 +470,10 @@ plots.show(
 )
 
 # %% [markdown]
-# The paper plots the kind of curve in the top row, and ours climb too. But that shows only that the
-# controller repeats children which scored well. What counts is the best child, below, and there
-# drawing lots does as well.
+# The paper plots the kind of curve in the top row, and these two climb too, though over the rig's
+# three searches the climb is not distinct from zero. And a climb shows only that the controller
+# repeats children which scored well. What counts is the best child, below, and there drawing lots
+# does as well.
 #
 # On the rig the typical child is already nearly perfect, so there is little to climb. Without the
 # hottest cycles, most children get *every* validation cycle right: at a known temperature the three
@@ -506,8 +507,8 @@ for ax, task in zip(axes, pictured, strict=True):
     ax.set(xlabel="reward after brief training (%)", ylabel="after full training (%)")
 plots.show(
     figure,
-    """Brief training ranks the landing gear's children fairly well. On the rig, fully trained
-    children differ by one validation cycle at most, so there is nothing to rank.""",
+    """On the landing gear, brief training finds the best and the worst of these children, but hardly
+    orders the rest. On the rig, fully trained children differ by two validation cycles at most.""",
 )
 
 # %% [markdown]
@@ -621,8 +622,9 @@ if rig is not None:
 # ranking rests on that.
 #
 # Too little training can open such a gap. After 30 epochs our deep belief network scores about what
-# the paper reports, and at a new temperature no better than chance. After 200 it has nearly caught
-# up. We cannot tell whether the paper's "200 iterations" are epochs or single steps.
+# the paper reports, and at a new temperature no better than chance. After 200 it has nearly caught up
+# at known temperatures, though not at a new one. We cannot tell whether the paper's "200 iterations"
+# are epochs or single steps.
 #
 # Most cycles in which the rig had not settled have no leak, which flatters any method that learns to
 # spot them. Here are the same predictions on the settled cycles alone, where the three levels are
@@ -679,7 +681,7 @@ matrices = {
 }
 plots.show(
     plots.confusion_matrices(matrices),
-    """Moving windows. Every method finds the blocked filter and most pump leaks. The other four
+    """Moving windows. Every method shown finds the blocked filter and most pump leaks. The other four
     states look much alike in one second.""",
 )
 
@@ -749,8 +751,8 @@ for task, (_, outputs) in insides.items():
 #
 # ### Do the splines or the search earn their cost?
 #
-# Each row is a paired difference in points of accuracy. A gain is real only if its whole interval
-# lies above zero.
+# Each row is a paired difference in points of accuracy. We count a gain as confirmed only if its
+# whole interval lies above zero.
 
 # %%
 settings = {"gear, moving windows": (simulated, MOVING), "gear, all windows": (simulated, ALL)}
@@ -784,13 +786,14 @@ say(f"""On the simulated task, the first search trains {len(tried)} children in 
     {fit_time["feature trees"]:.1f} s for the feature trees. Two networks train at a time, and compiling is included.""")
 
 # %% [markdown]
-# **The splines earn a little.** On the simulated task they add two or three points over a CNN with
-# as many weights, for twice the training time. That only brings them level with the feature trees,
-# which train in a second. On the rig they add nothing that we can confirm. At a new temperature
-# they seem to help 12-11-12, but not the searched networks, and both intervals include zero.
+# **The splines earn a little.** On the simulated task they add about three points to 12-11-12, over a
+# CNN with as many weights, and take a little longer to train. In the searched network the gain is
+# half that, and its interval includes zero. They only come level with the feature trees, which train
+# in under a second. On the rig they add nothing that we can confirm. At a new temperature they seem
+# to help 12-11-12, but not the searched networks, and both intervals include zero.
 #
-# **The search earns nothing here.** In no setting does its winner beat 12-11-12, and it costs as
-# much as twenty trainings of that network. In fairness, 12-11-12 is itself the result of the
+# **The search earns nothing here.** In no setting does its winner clearly beat 12-11-12, and it costs
+# as much as thirty trainings of that network. In fairness, 12-11-12 is itself the result of the
 # paper's search. But the three hand-made KANs do as well.
 #
 # ### Is the controller better than drawing lots?
@@ -844,8 +847,7 @@ pd.DataFrame(lots).T.map(str)
 
 # %% [markdown]
 # Neither lead is distinct from zero. The puzzle had 15,625 settings and an exact reward. Here there
-# are 144, of which a search can try a third, and neighbours differ by less than the reward's own
-# noise.
+# are 144, of which the controller tries about 50, and the reward is noisy.
 #
 # ### How much does the paper's reward flatter?
 #
@@ -1055,8 +1057,8 @@ claims.table("ordering")
 # %% [markdown]
 # The "other split" is the random one on the rig, and all windows in simulation.
 #
-# **Values** on the rig are compared like with like, on the random split; there the other split is
-# held-out blocks.
+# **Values.** Accuracies on the rig are compared like with like, on the random split; there the other
+# split is held-out blocks. Rewards come from the searches' validation blocks.
 
 # %% tags=["hide-input"]
 claims.table("value")
@@ -1094,13 +1096,14 @@ splines, searching = (
 )
 same, new = (one_recording["12-11-12", on].value for on in ["its last windows", "new runs"])
 findings = [
-    f"""On our circuit, from one second of a new run, the searched KAN scores
+    f"""On our circuit, from one second of a new run in which the piston moves, the searched KAN scores
     {simulated.score("searched", MOVING):%}, not the paper's 99.1%. Chance is 17%. With one recording for each
-    state, as the paper seems to have, a KAN scores {same:.0f}% on that recording and {new:.0f}% on new runs.""",
-    f"""On new runs, the learned curves, or splines, add {splines} points to the paper's small network,
+    state, as the paper seems to have, a KAN scores {same:.0f}% on that recording and {new:.0f}% on new runs,
+    counting all windows.""",
+    f"""On moving windows of new runs, the learned curves, or splines, add {splines} points to the paper's small network,
     over a CNN with as many weights. Simple trees score
     {simulated.score("feature trees", MOVING).value:.1f}%.""",
-    f"""The search adds {searching} points over the paper's small network. The controller's lead over
+    f"""The search adds {searching} points over the paper's small network. On all windows, the controller's lead over
     random search is {lots["landing gear", "random, as many children"]["controller's lead"]}.""",
     f"""Rewarding test accuracy, as the paper does, flatters the winner by {flattery["gear"]:.1f} points on
     that task.""",
