@@ -65,6 +65,9 @@ chapter = Chapter("benchmark", profile)
 chapter.findings_here()
 
 # %% [markdown]
+# Only the lead on the landing gear is clear of every rival. The scores under noise leave out the runs
+# whose fault never acts.
+#
 # ## The tasks
 #
 # | task | a case is | classes | tested on |
@@ -72,7 +75,7 @@ chapter.findings_here()
 # | [40 dB, 20 dB](../papers/emd_gru.ipynb) | 50 s of eight hydraulic sensors, at that signal-to-noise ratio; 20 dB is the noisier | 6 | new runs |
 # | [landing gear](../papers/multichannel_cnn.ipynb) | 6 s of three pressures | 6 | new runs |
 # | [actuator](../papers/ema_coattention.ipynb) | 0.5 s of three phase currents | 12 | new command frequencies |
-# | [accumulator](../foundations/fair_evaluation.ipynb) | 60 s of a real rig's pressure, power and flow | 4 | each block of consecutive cycles in turn |
+# | [accumulator](../foundations/fair_evaluation.ipynb) | 60 s of a real rig's pressure (PS1), power and flow (FS1) | 4 | each block of consecutive cycles in turn |
 # | [pump](../papers/kan_search.ipynb) | the same | 3 | each cooler state, and so each oil temperature, in turn |
 #
 # In the noise study, some weak relief springs never open their valve, and such a run *is* a healthy
@@ -148,7 +151,7 @@ plots.show(
 #   standard for time series. It applies 10,000 fixed kernels, counts how often each answer is
 #   positive, and fits a linear model to the counts. We use sktime's.
 #
-# Nobody is tuned to these tasks.
+# Neither the networks nor the rivals are tuned to these tasks.
 
 # %%
 PAPERS = ["cnn-v1", "cnn-v2", "emd-gru", "co-attention", "kan"]
@@ -208,8 +211,8 @@ def contestants(name, runs):
 #
 # | candidate | is |
 # |---|---|
-# | `course`, `outline` | a linear discriminant on 64 or 16 means of each sensor |
-# | `graded course`, `graded outline` | the same, with the classes as grades of one quantity; only if the labels are numbers |
+# | `course`, `outline` | a linear discriminant on each sensor's course in time, as 64 means, or on its outline, as 16 |
+# | `graded course`, `graded outline` | the same, with the classes as grades of one quantity, such as the accumulator's four gas pressures; only if the labels are numbers |
 # | `linear` | a linear discriminant on all features: levels, slopes, edges, power in frequency bands, correlations |
 # | `local` | one such discriminant for each regime that k-means finds, such as a phase of the stroke |
 # | `trees` | extra trees on all features |
@@ -226,8 +229,9 @@ def contestants(name, runs):
 #
 # ## Accuracy
 #
-# Each simulated task has three seeds. The rig has one, with 14 or 3 folds; there the scatter between
-# blocks is what limits us. Brackets hold 95% intervals.
+# Each simulated task has three seeds. The rig has one, with 14 or 3 folds; there the scatter
+# between blocks is what limits us. Brackets hold 95% intervals, and *chance* is the score of always
+# naming the commonest class.
 
 # %%
 seeds = range(seed, seed + chapter.pick(quick=1, full=3))
@@ -286,10 +290,10 @@ plots.show(
 # - **On the real rig, the linear model scores above every network here**: by far on the accumulator,
 #   but within the scatter on the pump. Probably it subtracts the oil's temperature, and carries on in
 #   a straight line beyond what it has seen.
-# - **On the accumulator, the flexible methods are at or below chance.** That is no bug. They
-#   recognise the temperature, and name a state that they have seen at it. The held-out block's
-#   state is usually the one that they have not; [Fair
-#   evaluation](../foundations/fair_evaluation.ipynb) shows how.
+# - **On the accumulator, the flexible methods are at or below chance.** That is no bug. Each block
+#   has one state of the accumulator, and nearly one oil temperature. These methods recognise the
+#   temperature, and name a state that they have seen at it. The held-out block's state is usually
+#   the one that they have not; [Fair evaluation](../foundations/fair_evaluation.ipynb) shows how.
 #
 # ## Training time
 
@@ -300,8 +304,9 @@ display(seconds.rename_axis(index=None, columns="one fit, s").style.format(preci
 
 # %% [markdown]
 # These are medians, with any compiling included. The networks train two at a time and the others
-# alone, so read nothing into a factor of two. On the longer signals, the committee trains over ten
-# times as fast as the CNNs.
+# alone, so read nothing into a factor of two. The committee trains at least three times as fast as
+# the CNNs, and about ten times where they read several hundred samples: on the landing gear and the
+# actuator.
 #
 # ## Little fault data
 #
@@ -365,11 +370,11 @@ scarce.table().rename_axis(columns="runs of each fault")
 
 # %% [markdown]
 # With two runs of each fault, every method is wrong about half the time or more, and the intervals
-# overlap. With eight, the committee leads, and the trees and MiniRocket are ahead of the networks.
-# No method here solves the problem. With two runs, the best and the worst lie much closer together
-# than the committee's scores with two runs and with fifty. The other ways out are to [simulate the
-# faults](../papers/ema_coattention.ipynb), or to [do without
-# them](../papers/negative_selection.ipynb).
+# overlap. With eight, the committee leads, and the trees and MiniRocket are ahead of the networks,
+# though neighbours' intervals still overlap. No method here solves the problem. With two runs, the
+# best and the worst lie much closer together than the committee's scores with two runs and with
+# fifty. The other ways out are to [simulate the faults](../papers/ema_coattention.ipynb), or to [do
+# without them](../papers/negative_selection.ipynb).
 #
 # ## Our targets
 #
@@ -416,10 +421,11 @@ pd.DataFrame(
 ).T
 
 # %% [markdown]
-# The committee halves the errors only on the actuator, and there its lead's interval includes zero.
-# It comes close on the landing gear. In the noise study it passes both marks, but so do the plain
-# trees. If the runs with no visible fault are counted, it stays below the EMD paper's figure at 40
-# dB; about 7% of all runs are of that kind.
+# Of the simulated tasks, the committee halves the errors only on the actuator, and there its lead's
+# interval includes zero. It comes close on the landing gear. In the noise study it passes both
+# marks, but so do the plain trees. If the runs with no visible fault are counted, it falls a little
+# short of the EMD paper's figure at 40 dB, though its interval reaches it; about 7% of all runs are
+# of that kind.
 #
 # **Both marks on the rig are missed.** For the accumulator we also tried, on inner folds, features
 # of the transients, the flow at 10 Hz, two more pressures, and discriminants that are robust, local

@@ -202,10 +202,9 @@ if files:
 
 # %% [markdown]
 # Strokes and tests are easy, since the model has seen the same rig at the same load. A new load
-# changes the current,
-# as a fault does, and much of the accuracy goes. If your machine
-# will meet loads that you did not record, that is the score to report. With only three loads to
-# hold out, its interval is wide.
+# changes the current, as a fault does, and much of the accuracy goes. If your machine will meet
+# loads that you did not record, that is the score to report. With only three loads to hold out, its
+# interval is wide.
 #
 # ## The papers' methods
 #

@@ -525,9 +525,9 @@ recalls = pd.DataFrame(
 reported = {state: claims.paper(f"{key(state)}-recall") for state in STATES}
 plots.show(
     plots.score_dots(recalls, rows="state", paper=reported),
-    """With the paper's split, our recalls lie within six points of its values. On new frequencies,
-    and with an eighth of the windows, the electrical faults lose little, but the healthy state and
-    both sensor faults lose 15 points or more.""",
+    """With the paper's split, our recalls lie near its values. On new frequencies, and with an eighth of
+    the windows, the electrical faults lose little, but the healthy state and both sensor faults lose
+    15 points or more.""",
 )
 
 # %% tags=["hide-input"]
@@ -537,7 +537,7 @@ figure = plots.confusion_matrices({HELD_OUT: counts}, columns=1)
 figure.set_figheight(5.2)
 plots.show(
     figure,
-    """Most errors are of two kinds. An open switch is taken for an open winding in the same phase,
+    """There are two kinds of error. An open switch is taken for an open winding in the same phase,
     or the reverse. And the healthy state and the two sensor faults are taken for one another.""",
 )
 
@@ -558,7 +558,7 @@ plots.show(
     plots.score_curves(curves, "frequency of the command (Hz)", hue="state"),
     """Electrical faults are missed at low frequencies, where the motor stalls. The speed sensor is
     missed most from 2 to 4 Hz. Health and the position sensor are missed above 4 Hz, where even a
-    healthy drive runs into the voltage limit. Health is also often missed at the lowest frequency.""",
+    healthy drive runs into the voltage limit.""",
 )
 
 # %% [markdown]
@@ -1063,7 +1063,7 @@ findings = [
     f"""With the paper's random split, a small version of its network scores {leaky:%}, near the
     paper's 97.7%. On fewer windows, it falls from {main.score("co-attention", RANDOM).value:.1f}% to {fair:%}
     when whole frequencies are held out. Simple trees then score {trees.value:.1f}%, and chance is 8%.""",
-    f"On new frequencies, co-attention adds {gain} points to the same network without it.",
+    f"Co-attention adds {gain} points to the same network without it.",
     f"""On a different simulated actuator, the network scores {transfer.score("gru", "rig").value:.0f}%, where chance
     is 50%. After the simulator is fitted to that actuator, as the paper does, it scores
     {matched.score("gru", "identified").value:.1f}%.""",

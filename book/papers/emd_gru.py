@@ -76,6 +76,9 @@ claims = chapter.claims
 chapter.findings_here()
 
 # %% [markdown]
+# These scores leave out the runs whose fault never acts. The tables of claims also give the scores
+# on all runs.
+#
 # ## The problem
 #
 # A run lasts 50 s. The servo valve is shut, drives the piston out, shuts, drives it back and shuts
@@ -362,7 +365,7 @@ shares = {f"{level(snr)}, {reading}": share.mean(axis=0) for (snr, reading), sha
 plots.show(
     plots.heat_table(pd.DataFrame(shares, summary.channel.values).T, "variance kept (%)", 100),
     """On clean signals both kinds of PCA keep over 95% for every sensor, helped by how few modes
-    there are. At 40 dB most keep less: noise adds modes, and spreads the signal over more of them.""",
+    there are. At 40 dB they keep less, since the noise fills all ten.""",
 )
 
 # %% [markdown]
@@ -705,7 +708,8 @@ def principal_series(runs):
     return xr.DataArray(series, runs.isel(time=0, channel=0, drop=True).coords, runs.dims)
 
 
-def at_full_length(name, convert, settings):
+def at_full_length(name):
+    convert, settings = arms[name]
     train = convert(observable(recorded(0, 40)))
     validation = Task(train, test=convert(observable(recorded(3, 40))[: 3 * size]))
     search = tune(
@@ -725,7 +729,7 @@ arms = {
     "gru": (lambda runs: block_means(runs, length), best["gru"]),
     "low-pass-gru": (lambda runs: block_means(low_pass(runs, cutoff=1 / 100), length), best["gru"]),
 }
-searches, outcomes = zip(*(at_full_length(name, *arm) for name, arm in arms.items()), strict=True)
+searches, outcomes = zip(*map(at_full_length, arms), strict=True)
 quarter = Task(data("raw", [0], 40), test=data("raw", TEST, 40))
 whole = Results.joined([*outcomes, run_experiment(some("segment-lda"), {40: quarter}, seeds)])
 
@@ -738,7 +742,6 @@ for name, search in zip(arms, searches, strict=True):
             difference(seen.of(name, 40), seen.of("gru", 40))
         )
     table.loc[name, "epochs"] = str(search.best["epochs"])
-    table.loc[name, "training time, s"] = f"{whole.fits_of(name, 40).seconds.mean():.0f}"
 table.fillna("")
 
 # %% [markdown]
@@ -1135,14 +1138,13 @@ toy_scores = [
 ]
 findings = [
     f"""At 40 dB, on signals averaged to {steps} steps, EMD-GRU scores {at_40["emd-gru"]:%}, against the
-    paper's 89.3%. But seven methods on the raw signals, a linear model among them, score {min(others):.1f} to {max(others):.1f}%. Chance is {chance(seen.of("gru", 40)):.0f}%.
-    These scores leave out the runs whose fault never acts; with those, EMD-GRU scores {main.score("emd-gru", 40).value:.1f}%.""",
+    paper's 89.3%. But seven methods on the raw signals, a linear model among them, score {min(others):.1f} to {max(others):.1f}%. Chance is {chance(seen.of("gru", 40)):.0f}%.""",
     f"""EMD does not protect our diagnosis from noise. On {length:,} samples at 40 dB, with a quarter of
     the training runs, EMD-GRU minus a GRU on the raw signals is {gap} points.""",
     f"""The modes are fragile. Trained at 40 dB and tested *without* noise, EMD-GRU scores
     {grid["emd-gru", 40, CLEAN].value:.0f}%, and the raw GRU {grid["gru", 40, CLEAN].value:.0f}%.""",
-    f"""EMD does help when the fault is a weak oscillation. In a noise-free toy with pump ripple at many speeds,
-    it lifts the GRU from {toy_scores[0]:.0f}%, where chance is 50%, to {toy_scores[1]:.1f}%. Merely removing the signal's level
+    f"""EMD does help when the fault is a weak oscillation. In a noise-free toy with pump ripple,
+    it lifts the GRU from chance, {toy_scores[0]:.0f}%, to {toy_scores[1]:.1f}%. Merely removing the signal's level
     gives {toy_scores[2]:.0f}%.""",
     f"""The training recipe as printed reaches only {as_printed:.0f}%, since its learning rate dies away.""",
 ]

@@ -86,7 +86,7 @@ runs = hydraulic.run("landing-gear", twins)
 drop = runs.sel(channel=["pump_pressure"]) - runs.sel(channel="filter_pressure", drop=True)
 plots.show(
     plots.signals(drop.assign_coords(channel=["drop over the filter"]), row_height=2),
-    "The blockage multiplies the pressure drop over the filter, but only while oil flows. The drop at rest is mostly the check valve's.",
+    "The blockage multiplies the pressure drop over the filter, but only while oil flows. The drop at rest is the check valve's.",
 )
 
 # %% [markdown]
@@ -124,7 +124,7 @@ say(f"""{len(runs)} runs give {len(data):,} windows. The simulator marks
 # %% tags=["hide-input"]
 plots.show(
     plots.signals(runs[runs.label.isin(["healthy", "pump_leak"])][:10, :, ::2]),
-    """Two of the three pressures in five healthy and five leaking runs, with nuisance and noise.
+    """What the network is given: five healthy and five leaking runs, with nuisance and noise.
     Large leaks stand out. Small ones lie among healthy pumps that happen to be set low.""",
 )
 
@@ -316,7 +316,7 @@ plots.show(
     plots.score_dots(recalls, rows="state", hue="sensor"),
     """Recall by run. The pump sensor finds pump leaks as well as all three do. Unlike the paper's, it
     also finds nearly every blocked filter. Air shows only at the
-    cylinder, and there the one sensor does at least as well as all three.""",
+    cylinder, and there the one sensor beats all three.""",
 )
 
 # %% [markdown]
@@ -413,24 +413,24 @@ levers = run_experiment(
 tried = pd.concat([levers.scores(), patience.scores()]).sort_values("condition", kind="stable")
 plots.show(
     plots.score_dots(tried, rows="condition", hue="method"),
-    """Longer training adds little, and more runs about seven points. Seeing the whole cycle adds far
-    more, and then a linear model does as well as the network.""",
+    """Longer training and more runs each add a few points. Seeing the whole cycle adds far more,
+    and then a linear model does as well as the network.""",
 )
 
 # %% [markdown]
 # A window holds only part of the cycle, at a phase that the method is not told. A whole run holds
-# the lift and the return, always at the same times. It is also three times the evidence, and gives the
-# network a larger dense layer. We have not separated these causes, nor tried a vote among a run's
-# windows. One likely cause is physical: a heavy load slows only the lift, while a blocked valve slows
-# both strokes. That rules out the load, though not a smaller command.
+# the lift and the return, always at the same times. It is also three times the evidence, and gives
+# the network a larger dense layer. We have not separated these causes, nor tried a vote among a
+# run's windows. One likely cause is physical: a heavy load slows only the lift, while a blocked
+# valve slows both strokes. That rules out the load, though not a smaller command. Here are the two
+# rows with more runs, for that fault alone.
 
 # %% tags=["hide-input"]
 cut_up, seen_whole = (
     levers.score("cnn-v2", c, "recall", "valve_blockage")
     for c in ["more runs", "more runs, seen whole"]
 )
-say(f"""With {more} times the runs, the network finds {cut_up:%} of blocked valves in windows, and
-    {seen_whole:%} in whole runs.""")
+say(f"The network finds {cut_up:%} of blocked valves in windows, and {seen_whole:%} in whole runs.")
 
 # %% [markdown]
 # ### How small a fault can it find?
@@ -503,7 +503,7 @@ if rig is not None:
     switching = rig.sel(channel="PS2", time=slice(9, 9.999)).mean("time").groupby("valve").median()
     leak = chapter.pick(quick="pump leak: by block", full="pump leak, settled: by block")
     gap = difference(measured.of("lda", leak), measured.of("cnn-v1", leak))
-    say(f"""The networks learn from real pressures too, but never clearly beat LDA. In the row
+    say(f"""The networks learn from real pressures too, but show no clear gain over LDA. In the row
         "{leak}", LDA minus version 1 is {gap} points.
 
         The valve is easy for every method, because a worn valve switches late.
@@ -638,8 +638,8 @@ findings = [
     f"""On our circuit, version 1 scores {v1:%} on held-out runs and version 2 {v2:%}, against the
     paper's 98.2% and 99.4%. Chance is 50%, and simple trees score {trees.value:.1f}%.""",
     f"""Of the paper's {len(verdicts)} comparisons, {verdicts.count("holds")} hold, among them that three
-    sensors beat one. The claim that the CNN beats an LSTM is {claims.verdict("v1-beats-lstm")}, and
-    the claim that the two differences help is {claims.verdict("v2-beats-v1")}."""
+    sensors beat one. The CNN's lead over an LSTM is {claims.verdict("v1-beats-lstm")}, and the gain
+    from the two differences is {claims.verdict("v2-beats-v1")}."""
     if claims.judge
     else "The paper's orderings are measured below, and judged only in the full profile.",
     f"""The score depends on how much runs differ in load and settings. On new runs it is
@@ -654,7 +654,4 @@ if rig is not None:
     findings.append(f"""On a real rig, with whole stretches of the experiment held out, version 1 grades
     pump leakage with an accuracy of {cnn:%} and a linear model with {lda:%}. Chance is
     {chance(measured.of("lda", "pump leak: by block")):.0f}%.""")
-    if profile == "full":
-        cnn, lda = (measured.score(name, leak).value for name in ["cnn-v1", "lda"])
-        findings[-1] += f" On the settled cycles alone, they score {cnn:.0f}% and {lda:.0f}%."
 chapter.finish(findings, experiments)

@@ -212,8 +212,8 @@ models = {
 }
 plots.show(
     plots.balls_2d(models, ["elevator, scaled", "rudder, scaled"]),
-    """Self is blue, detectors are orange, and blue and white both pass as healthy. Fixed detectors
-    cannot enter the narrow gaps beside self. The others spend most of their number there.""",
+    """Self is blue, detectors are orange, and what stays white passes as healthy. Fixed detectors
+    cannot get near self. The others spend most of their number on the narrow gaps beside it.""",
 )
 
 # %% [markdown]
@@ -769,8 +769,8 @@ if minutes is not None:
     seen = [loss for loss, found in injected.items() if found.value >= 50]
     visible = f"{seen[0]}%" if seen else "none"
     say(f"""That leaves {len(usable)} minutes. Their slopes have a standard deviation of {100 * (recorded.std() / recorded.mean()).item():.0f}% of their mean.
-        Untouched, {injected[0]:%} of them are flagged. Of the losses that we try, the smallest
-        that is flagged in at least half of them is **{visible}**.""")
+        Untouched, {injected[0]:%} of them are flagged. The smallest loss
+        that is flagged in half of them is **{visible}**.""")
 
 # %% [markdown]
 # These coefficients scatter about twenty times as widely as our simulated ones. Negative selection
@@ -868,5 +868,5 @@ findings = [
 ]
 if minutes is not None:
     findings.append(f"""On recorded flights, healthy coefficients scatter by
-    {100 * (recorded.std() / recorded.mean()).item():.0f}%. Of the losses of gain that we inject, the smallest that is usually seen is {visible}.""")
+    {100 * (recorded.std() / recorded.mean()).item():.0f}%. The smallest loss of gain that is usually seen is {visible}.""")
 chapter.finish(findings)
