@@ -74,6 +74,9 @@ claims = chapter.claims
 chapter.findings_here()
 
 # %% [markdown]
+# On our circuit, these scores count the windows in which the piston moves. Those for one recording,
+# the controller's lead and the flattery count all windows.
+#
 # ## Two problems
 #
 # ### A leaking pump on a real rig (Figs 7 to 13)
@@ -107,8 +110,8 @@ if rig is not None:
     shown = [np.flatnonzero(alike & (rig.pump == level))[-1] for level in range(3)]
     plots.show(
         plots.signals(rig[shown]),
-        """Three settled cycles at one oil temperature, which differ only in the pump's leak. Here a leak
-    costs a little flow and draws a little more power. The pressure hardly changes.""",
+        """Three settled cycles that differ only in the pump's leak. A leak costs a little flow and draws
+    a little more power. The pressure hardly changes.""",
     )
 
 # %% [markdown]
@@ -507,11 +510,15 @@ for ax, task in zip(axes, pictured, strict=True):
     ax.set(xlabel="reward after brief training (%)", ylabel="after full training (%)")
 plots.show(
     figure,
-    """On the landing gear, brief training finds the best and the worst of these children, but hardly
-    orders the rest. On the rig, fully trained children differ by two validation cycles at most.""",
+    """Brief training ranks the landing gear's children fairly well. On the rig, fully trained
+    children differ by one validation cycle at most, so there is nothing to rank.""",
 )
 
 # %% [markdown]
+# On the landing gear, brief training finds the best and the worst of these children, but hardly
+# orders the rest. On the rig a validation cycle is worth 0.4 points, so, to be exact, one child lies
+# two cycles above the lowest.
+#
 # ## The paper's comparisons
 #
 # The rivals have the paper's sizes, and all networks train by one recipe. The deep belief network
@@ -681,7 +688,7 @@ matrices = {
 }
 plots.show(
     plots.confusion_matrices(matrices),
-    """Moving windows. Every method shown finds the blocked filter and most pump leaks. The other four
+    """Moving windows. Every method finds the blocked filter and most pump leaks. The other four
     states look much alike in one second.""",
 )
 
@@ -1096,14 +1103,13 @@ splines, searching = (
 )
 same, new = (one_recording["12-11-12", on].value for on in ["its last windows", "new runs"])
 findings = [
-    f"""On our circuit, from one second of a new run in which the piston moves, the searched KAN scores
+    f"""On our circuit, from one second of a new run, the searched KAN scores
     {simulated.score("searched", MOVING):%}, not the paper's 99.1%. Chance is 17%. With one recording for each
-    state, as the paper seems to have, a KAN scores {same:.0f}% on that recording and {new:.0f}% on new runs,
-    counting all windows.""",
-    f"""On moving windows of new runs, the learned curves, or splines, add {splines} points to the paper's small network,
+    state, as the paper seems to have, a KAN scores {same:.0f}% on that recording and {new:.0f}% on new runs.""",
+    f"""On new runs, the learned curves, or splines, add {splines} points to the paper's small network,
     over a CNN with as many weights. Simple trees score
     {simulated.score("feature trees", MOVING).value:.1f}%.""",
-    f"""The search adds {searching} points over the paper's small network. On all windows, the controller's lead over
+    f"""The search adds {searching} points over the paper's small network. The controller's lead over
     random search is {lots["landing gear", "random, as many children"]["controller's lead"]}.""",
     f"""Rewarding test accuracy, as the paper does, flatters the winner by {flattery["gear"]:.1f} points on
     that task.""",
