@@ -26,6 +26,7 @@ profile = "quick"  # or "full", which is what the published book shows
 seed = 0
 
 # %% tags=["hide-input"]
+import numba
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -167,7 +168,8 @@ class MiniRocket(TransformerMixin, BaseEstimator):
 
     def fit(self, X, y=None):
         seed = self.random_state % 2**31
-        rocket = MiniRocketMultivariate(self.kernels, n_jobs=-1, random_state=seed)
+        threads = numba.get_num_threads()  # its -1 asks for all cores, even those we may not use
+        rocket = MiniRocketMultivariate(self.kernels, n_jobs=threads, random_state=seed)
         self.rocket_ = rocket.fit(X.swapaxes(1, 2))
         return self
 
